@@ -1,0 +1,1 @@
+"""The messages and queues that connect platforms and stages."""

@@ -1,0 +1,1 @@
+"""The judge as a library. It knows no broker, database or HTTP."""

@@ -1,0 +1,31 @@
+"""A way to stop a run from another thread, at once."""
+
+import os
+import select
+
+from judgeline.errors import Interrupted
+
+
+class Interrupt:
+    """A flag that is also a descriptor, so that a loop waiting on pipes can wait on it too."""
+
+    def __init__(self) -> None:
+        self._descriptor = os.eventfd(0)
+
+    def __del__(self) -> None:
+        os.close(self._descriptor)
+
+    def fileno(self) -> int:
+        return self._descriptor
+
+    def set(self) -> None:
+        os.eventfd_write(self._descriptor, 1)
+
+    def is_set(self) -> bool:
+        poller = select.poll()
+        poller.register(self._descriptor, select.POLLIN)
+        return bool(poller.poll(0))
+
+    def check(self) -> None:
+        if self.is_set():
+            raise Interrupted("the run was interrupted")

@@ -1,0 +1,1 @@
+"""Frozen records that describe problems, submissions and results."""

@@ -1,0 +1,38 @@
+"""What a problem accepts as a submission."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from judgeline.model.base import MIB, Frozen
+from judgeline.model.files import File, RelativePath
+from judgeline.model.limits import BuildLimits
+
+
+class IncludedCode(Frozen):
+    """The jury's files, laid over a submission before it is built. They win name clashes."""
+
+    languages: tuple[str, ...]
+    """Toolchain ids or families. Empty serves every language that has no entry of its own."""
+    files: tuple[File, ...]
+
+
+class TakesProgram(Frozen):
+    kind: Literal["program"] = "program"
+    languages: tuple[str, ...] = ()
+    """Toolchain ids or families. Empty allows all."""
+    max_source_bytes: int = Field(default=8 * MIB, ge=1)
+    dictionary: bool = False
+    """Whether the policy dictionary applies."""
+    included: tuple[IncludedCode, ...] = ()
+    build_limits: BuildLimits = BuildLimits()
+    input_file: RelativePath | None = None
+    """The file that the program reads, instead of standard input."""
+    output_file: RelativePath | None = None
+
+
+class TakesAnswers(Frozen):
+    kind: Literal["answers"] = "answers"
+
+
+Takes = Annotated[TakesProgram | TakesAnswers, Field(discriminator="kind")]

@@ -1,0 +1,85 @@
+"""What decides whether a test's output is right."""
+
+from enum import StrEnum
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from judgeline.model.base import GIB, MIB, Frozen
+from judgeline.model.limits import BuildLimits, Limits
+from judgeline.model.program import Program
+
+
+class Trimmed(Frozen):
+    """Equal as text, once whitespace is taken from both ends."""
+
+    kind: Literal["trimmed"] = "trimmed"
+
+
+class Tokens(Frozen):
+    kind: Literal["tokens"] = "tokens"
+    case_sensitive: bool = True
+    space_sensitive: bool = False
+    unicode_spaces: bool = False
+    """Split on Unicode's White_Space, not only on ASCII's."""
+    absolute_tolerance: float | None = Field(default=None, ge=0)
+    relative_tolerance: float | None = Field(default=None, ge=0)
+
+
+class AnyOutput(Frozen):
+    """For a run on the participant's own input, which has no answer."""
+
+    kind: Literal["any"] = "any"
+
+
+Comparison = Annotated[Trimmed | Tokens | AnyOutput, Field(discriminator="kind")]
+
+
+class JuryProtocol(StrEnum):
+    """How a jury program is called, and how its decision is read."""
+
+    ALGOJUDGE = "algojudge"
+    KATTIS = "kattis"
+    TESTLIB = "testlib"
+
+
+class JuryProgram(Frozen):
+    program: Program
+    protocol: JuryProtocol
+    limits: Limits = Limits(time_ms=60_000, memory_bytes=2 * GIB, output_bytes=8 * MIB)
+    build_limits: BuildLimits = BuildLimits()
+    points_are_fractions: bool = False
+    """Whether testlib's `points` are a share of the test's worth, rather than the score itself."""
+
+
+class Compare(Frozen):
+    kind: Literal["compare"] = "compare"
+    rule: Comparison
+
+
+class Checker(Frozen):
+    kind: Literal["checker"] = "checker"
+    programs: tuple[JuryProgram, ...] = Field(min_length=1)
+    """All must accept."""
+    max_passes: int = Field(default=1, ge=1)
+
+
+class Interactor(Frozen):
+    kind: Literal["interactor"] = "interactor"
+    program: JuryProgram
+    checker: JuryProgram | None = None
+    """Reads the file that the interactor wrote, and has the last word."""
+    max_passes: int = Field(default=1, ge=1)
+
+
+Evaluation = Annotated[Compare | Checker | Interactor, Field(discriminator="kind")]
+
+
+def jury_programs_of(evaluation: Evaluation) -> tuple[JuryProgram, ...]:
+    match evaluation:
+        case Compare():
+            return ()
+        case Checker():
+            return evaluation.programs
+        case Interactor():
+            return tuple(filter(None, (evaluation.program, evaluation.checker)))

@@ -1,0 +1,66 @@
+"""The tree that folds tests into a score and a verdict."""
+
+from collections.abc import Iterator
+from enum import StrEnum
+
+from judgeline.model.base import Frozen
+from judgeline.model.evaluation import JuryProgram
+
+
+class ScoreFold(StrEnum):
+    SUM = "sum"
+    MIN = "min"
+    MAX = "max"
+    MEAN = "mean"
+    PASS_FAIL = "pass_fail"
+    """The group's `max_score` when it is accepted, and 0 otherwise."""
+
+
+class VerdictFold(StrEnum):
+    FIRST_ERROR = "first_error"
+    WORST_ERROR = "worst_error"
+    ALWAYS_ACCEPT = "always_accept"
+    PARTIAL_IF_ANY_PASSED = "partial_if_any_passed"
+
+
+class Grader(Frozen):
+    """A jury program that replaces a group's folds."""
+
+    program: JuryProgram
+    arguments: tuple[str, ...] = ()
+
+
+class Group(Frozen):
+    name: str
+    """Unique in its problem. The root's is not shown."""
+    children: "tuple[int | Group, ...]"
+    """Subgroups and test ordinals, in the order in which they are judged."""
+    max_score: float | None
+    """None when the score has no ceiling, or lower is better."""
+    score_fold: ScoreFold = ScoreFold.SUM
+    verdict_fold: VerdictFold = VerdictFold.FIRST_ERROR
+    accept_if_any_accepted: bool = False
+    stop_on_failure: bool = False
+    zero_on_failure: bool = False
+    """One failure takes the score of the group, and of each of its tests."""
+    requires: tuple[str, ...] = ()
+    """Earlier groups whose tests must all pass, or this one scores 0 and is not run."""
+    counts: bool = True
+    """False for a group that is run and shown, but left out of its parent's folds."""
+    round_to_decimals: int | None = None
+    """Rounds the group's score, and its tests' as shown, with halves away from zero."""
+    grader: Grader | None = None
+
+    def walk(self) -> Iterator["Group"]:
+        """This group and all below it, parents first."""
+        yield self
+        for child in self.children:
+            if isinstance(child, Group):
+                yield from child.walk()
+
+    def ordinals(self) -> Iterator[int]:
+        for child in self.children:
+            if isinstance(child, Group):
+                yield from child.ordinals()
+            else:
+                yield child

@@ -1,0 +1,35 @@
+"""What a run may use. Every limit has a floor and a ceiling, and zero never means unlimited."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from judgeline.model.base import GIB, KIB, MIB, Frozen
+
+TimeMs = Annotated[int, Field(ge=1, le=3_600_000)]
+MemoryBytes = Annotated[int, Field(ge=MIB, le=64 * GIB)]
+OutputBytes = Annotated[int, Field(ge=1, le=4 * GIB)]
+
+
+class LimitOverride(Frozen):
+    time_ms: TimeMs | None = None
+    memory_bytes: MemoryBytes | None = None
+
+
+class Limits(Frozen):
+    time_ms: TimeMs
+    """User and system CPU time. Exactly this much passes."""
+    memory_bytes: MemoryBytes
+    output_bytes: OutputBytes = 64 * MIB
+
+    def overridden_by(self, override: LimitOverride | None) -> "Limits":
+        if override is None or not (override.time_ms or override.memory_bytes):
+            return self
+        return self.replace(**override.model_dump(exclude_none=True))
+
+
+class BuildLimits(Frozen):
+    time_ms: TimeMs = 60_000
+    memory_bytes: MemoryBytes = 2 * GIB
+    log_bytes: OutputBytes = 256 * KIB
+    product_bytes: OutputBytes = 64 * MIB

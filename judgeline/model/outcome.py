@@ -1,0 +1,74 @@
+"""What running gives back to scoring, and what scoring asks to be run."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from judgeline.errors import InfrastructureError
+from judgeline.model.base import Frozen
+from judgeline.model.verdict import Verdict
+
+
+class Grading(Frozen):
+    """A request to run a group's grader on its children's verdicts and scores."""
+
+    group: str
+    children: tuple[tuple[Verdict, float], ...]
+
+
+Step = int | Grading
+"""One thing to run: a test, by its ordinal, or a grader."""
+
+
+def key_of(step: Step) -> int | str:
+    return step if isinstance(step, int) else step.group
+
+
+class TestOutcome(Frozen):
+    kind: Literal["test"] = "test"
+    key: int
+    """The test's ordinal."""
+    verdict: Verdict
+    points: float | None = None
+    """The score itself, when a jury program gave one."""
+    fraction: float | None = None
+    """A share of the test's worth, when a jury program gave one."""
+    time_ms: int = 0
+    memory_bytes: int | None = None
+    wall_ms: int = 0
+    """How long the test held its slot, jury included. Sizes later slices."""
+    message: str = ""
+    """For the participant. On a test that is not visible it never quotes data or output."""
+    jury_message: str = ""
+    input: str = ""
+    expected: str = ""
+    output: str = ""
+    stderr: str = ""
+    isolation: str | None = None
+    stalled_runs: int = 0
+    """Runs that were thrown away and repeated because the host was stalled."""
+
+
+class Grade(Frozen):
+    kind: Literal["grade"] = "grade"
+    key: str
+    """The group's name."""
+    verdict: Verdict
+    score: float
+
+
+class Fault(Frozen):
+    """A step that could not be run. It only counts if a one-slot run would have reached it."""
+
+    kind: Literal["fault"] = "fault"
+    key: int | str
+    cause: str
+    message: str
+    private: str = ""
+
+    @classmethod
+    def of(cls, step: Step, error: InfrastructureError) -> "Fault":
+        return cls(key=key_of(step), cause=error.cause, message=str(error), private=error.private)
+
+
+Outcome = Annotated[TestOutcome | Grade | Fault, Field(discriminator="kind")]

@@ -1,0 +1,110 @@
+"""The one shape that every package format loads into."""
+
+from enum import StrEnum
+from functools import cached_property
+from typing import Protocol, Self
+
+from pydantic import Field, model_validator
+
+from judgeline.model.admission import Takes, TakesProgram
+from judgeline.model.base import Frozen
+from judgeline.model.evaluation import Comparison, Evaluation, JuryProgram, jury_programs_of
+from judgeline.model.files import Blob, File
+from judgeline.model.groups import Group
+from judgeline.model.limits import LimitOverride, Limits
+from judgeline.model.verdict import LIMITS_FIRST, Precedence
+
+
+class Visibility(StrEnum):
+    VISIBLE = "visible"
+    SECRET = "secret"
+    HIDDEN = "hidden"
+
+
+class Feedback(StrEnum):
+    TESTS = "tests"
+    GROUPS = "groups"
+    VERDICT = "verdict"
+
+
+class JuryScore(StrEnum):
+    """What it means when a jury program does, or does not, score a test that it accepts."""
+
+    OPTIONAL = "optional"
+    REQUIRED = "required"
+    FORBIDDEN = "forbidden"
+    IGNORED = "ignored"
+
+
+class Test(Frozen):
+    name: str
+    visibility: Visibility = Visibility.SECRET
+    input: Blob | None = None
+    answer: Blob | None = None
+    max_score: float | None = 1
+    """What passing earns, unless a jury program says otherwise. None has no ceiling."""
+    failure_score: float = 0
+    jury_score: JuryScore = JuryScore.OPTIONAL
+    limits: LimitOverride | None = None
+    comparison: Comparison | None = None
+    """Replaces the rule of a `Compare` evaluation for this test."""
+    arguments: tuple[str, ...] = ()
+    files: tuple[File, ...] = ()
+    """Placed in the submission's working folder."""
+    jury_arguments: tuple[str, ...] = ()
+    jury_environment: dict[str, str] = Field(default_factory=dict)
+    same_as: int | None = None
+    """An earlier test whose run serves this one too, as long as their limits are equal."""
+
+
+class Language(Protocol):
+    @property
+    def id(self) -> str: ...
+    @property
+    def family(self) -> str: ...
+
+
+class Problem(Frozen):
+    tests: tuple[Test, ...]
+    """A test's ordinal is its place here, counted from 1."""
+    scoring: Group
+    evaluation: Evaluation
+    limits: Limits
+    language_limits: dict[str, LimitOverride] = Field(default_factory=dict)
+    """By family or toolchain id."""
+    takes: Takes = TakesProgram()
+    precedence: Precedence = LIMITS_FIRST
+    feedback: Feedback = Feedback.TESTS
+    visible_excerpt_bytes: int = 4000
+    """How much of a visible test's input, answer and output a result keeps."""
+
+    @model_validator(mode="after")
+    def _tree_covers_the_tests(self) -> Self:
+        if sorted(self.scoring.ordinals()) != list(range(1, len(self.tests) + 1)):
+            raise ValueError("every test must stand in exactly one group")
+        earlier: dict[str, Group] = {}
+        for group in self.scoring.walk():
+            if group.name in earlier:
+                raise ValueError(f"two groups are named {group.name!r}")
+            for name in group.requires:
+                if name not in earlier or any(below is group for below in earlier[name].walk()):
+                    raise ValueError(
+                        f"group {group.name!r} requires {name!r}, which is not an earlier group"
+                    )
+            earlier[group.name] = group
+        return self
+
+    def test(self, ordinal: int) -> Test:
+        return self.tests[ordinal - 1]
+
+    def limits_for(self, test: Test, toolchain: Language) -> Limits:
+        return (
+            self.limits.overridden_by(self.language_limits.get(toolchain.family))
+            .overridden_by(self.language_limits.get(toolchain.id))
+            .overridden_by(test.limits)
+        )
+
+    @cached_property
+    def jury_programs(self) -> tuple[JuryProgram, ...]:
+        graders = (group.grader.program for group in self.scoring.walk() if group.grader)
+        return tuple(dict.fromkeys((*jury_programs_of(self.evaluation), *graders)))

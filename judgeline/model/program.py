@@ -1,0 +1,68 @@
+"""A submission on its way to a run: as sent, as admitted, as built."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from judgeline.model.base import Frozen
+from judgeline.model.files import Blob, File
+from judgeline.model.verdict import Verdict
+
+
+class Submission(Frozen):
+    """One upload: a source file, an answer, or a zip of either."""
+
+    content: Blob
+    language: str | None = None
+    file_name: str | None = None
+
+
+class Program(Frozen):
+    """Source code, a participant's or the jury's."""
+
+    kind: Literal["program"] = "program"
+    language: str
+    """A toolchain id."""
+    files: tuple[File, ...] = Field(min_length=1)
+    entry_point: str | None = None
+    """The file or class to start, where the toolchain's own rule should not choose."""
+
+
+class Answers(Frozen):
+    """A participant's output files, each named after its test."""
+
+    kind: Literal["answers"] = "answers"
+    by_test_name: dict[str, Blob]
+
+
+class Rejection(Frozen):
+    """A verdict reached before any test."""
+
+    kind: Literal["rejection"] = "rejection"
+    verdict: Verdict
+    detail: str
+    log: str = ""
+
+
+Admission = Annotated[Program | Answers | Rejection, Field(discriminator="kind")]
+
+
+class Executable(Frozen):
+    """What a build produced."""
+
+    kind: Literal["executable"] = "executable"
+    language: str
+    files: tuple[File, ...]
+    entry_point: str | None = None
+    log: str = ""
+    cpu_features: tuple[str, ...] = ()
+    """What a processor must offer, when the build was tuned to the machine that made it."""
+
+
+class Runnable(Frozen):
+    """Everything that running a submission's tests needs, beside the problem."""
+
+    kind: Literal["runnable"] = "runnable"
+    entry: Annotated[Executable | Answers, Field(discriminator="kind")]
+    jury: tuple[Executable, ...] = ()
+    """In the order of `Problem.jury_programs`."""

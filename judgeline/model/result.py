@@ -1,0 +1,72 @@
+"""How a judging ended."""
+
+from enum import StrEnum
+
+from pydantic import Field
+
+from judgeline.model.base import Frozen
+from judgeline.model.problem import Visibility
+
+
+class Status(StrEnum):
+    JUDGED = "judged"
+    INFRASTRUCTURE_FAILURE = "infrastructure_failure"
+    SKIPPED = "skipped"
+    CANCELLED = "cancelled"
+
+
+def _absent(value: object) -> bool:
+    return value is None
+
+
+class TestResult(Frozen):
+    """A field that the reader may not see is left out of the JSON."""
+
+    ordinal: int
+    passed: bool
+    name: str | None = Field(default=None, exclude_if=_absent)
+    group: str | None = Field(default=None, exclude_if=_absent)
+    visibility: Visibility | None = Field(default=None, exclude_if=_absent)
+    verdict: str | None = Field(default=None, exclude_if=_absent)
+    score: float | None = Field(default=None, exclude_if=_absent)
+    max_score: float | None = Field(default=None, exclude_if=_absent)
+    time_ms: int | None = Field(default=None, exclude_if=_absent)
+    memory_bytes: int | None = Field(default=None, exclude_if=_absent)
+    message: str | None = Field(default=None, exclude_if=_absent)
+    jury_message: str | None = Field(default=None, exclude_if=_absent)
+    input: str | None = Field(default=None, exclude_if=_absent)
+    expected: str | None = Field(default=None, exclude_if=_absent)
+    output: str | None = Field(default=None, exclude_if=_absent)
+    stderr: str | None = Field(default=None, exclude_if=_absent)
+
+
+class GroupResult(Frozen):
+    name: str
+    verdict: str | None
+    """None for a group that was not run."""
+    score: float
+    max_score: float | None
+
+
+class Result(Frozen):
+    status: Status
+    verdict: str | None = None
+    """Opaque outside the judge, so that a problem type can bring verdicts of its own."""
+    detail: str = ""
+    score: float | None = None
+    max_score: float | None = None
+    time_ms: int | None = None
+    memory_bytes: int | None = None
+    problem_version: int | None = None
+    compile_log: str = ""
+    groups: tuple[GroupResult, ...] = ()
+    tests: tuple[TestResult, ...] = ()
+    test_count: int | None = None
+    """All the problem's tests, run or not."""
+    failed_test: int | None = None
+    """The ordinal of the test that `detail` speaks of."""
+    isolation: str | None = None
+    cause: str | None = None
+    """A fixed word for the kind of infrastructure failure."""
+    private_detail: str | None = Field(default=None, exclude_if=_absent)
+    """For operators only: it may quote tests and jury programs."""

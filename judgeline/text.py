@@ -1,0 +1,13 @@
+"""Programs' bytes as text that JSON, BSON and a terminal can all carry."""
+
+import re
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")
+TRUNCATED = "\n[truncated]"
+
+
+def readable(data: bytes, max_bytes: int | None = None) -> str:
+    """Invalid UTF-8 and control characters become escapes; a cut is marked."""
+    text = data[:max_bytes].decode(errors="backslashreplace")
+    text = _CONTROL.sub(lambda found: f"\\x{ord(found[0]):02x}", text)
+    return text + TRUNCATED if max_bytes is not None and len(data) > max_bytes else text

@@ -1,0 +1,58 @@
+"""The entry point. A subcommand's module is imported only when it is called, so help is instant."""
+
+import importlib
+import sys
+
+import click
+
+from judgeline.errors import InputError, JudgelineError
+from judgeline_cli.exit_status import ExitStatus
+
+COMMANDS = {
+    "Without servers": {
+        "judge": "Judge one source file against a problem.",
+        "verify": "Judge a package's own solutions against their expected verdicts.",
+        "toolchains": "List the languages, or install some.",
+        "sandbox-image": "Make the image for the docker and gvisor back ends.",
+        "doctor": "Say what this host can enforce, and how to fix what it cannot.",
+    },
+    "The pipeline": {
+        "up": "Start the broker, the database and every stage on this machine.",
+        "serve": "Run one stage.",
+        "problem": "Add and manage problems.",
+        "submit": "Send a submission.",
+        "status": "Show a submission's state and result.",
+    },
+}
+
+
+class Subcommands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [name for section in COMMANDS.values() for name in section]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self.list_commands(ctx):
+            return None
+        module = importlib.import_module(f"judgeline_cli.commands.{cmd_name.replace('-', '_')}")
+        command: click.Command = module.command
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, section in COMMANDS.items():
+            with formatter.section(title):
+                formatter.write_dl(list(section.items()))
+
+
+@click.group(cls=Subcommands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="judgeline")
+def judgeline() -> None:
+    """An event-driven judge for untrusted code."""
+
+
+def main() -> None:
+    try:
+        judgeline()
+    except JudgelineError as error:
+        click.echo(f"Error: {error}", err=True)
+        bad_input = isinstance(error, InputError)
+        sys.exit(ExitStatus.BAD_INPUT if bad_input else ExitStatus.INFRASTRUCTURE_FAILURE)
