@@ -1,17 +1,53 @@
 """The jury's own solutions, and what the package expects of them."""
 
+from pydantic import Field
+
 from judgeline.model.base import Frozen
 from judgeline.model.program import Program
+from judgeline.model.verdict import Verdict
+
+
+class Expectation(Frozen):
+    """One claim about a solution's result. A field left empty claims nothing."""
+
+    overall: tuple[Verdict, ...] = ()
+    """The result's verdict is one of these."""
+    permitted: tuple[Verdict, ...] = ()
+    """Every test that is run gets one of these."""
+    required: tuple[Verdict, ...] = ()
+    """Some test gets one of these."""
+    message: str = ""
+    """The jury program says this, among other things, on some test."""
+    tests: tuple[int, ...] | None = None
+    """The ordinals that the last three fields speak of. None is all."""
+    score: tuple[float, float] | None = None
+    """The least and the greatest score, both included."""
+    group: str | None = None
+    """Whose score is meant. None is the result's."""
+
+
+ACCEPTED = Expectation(overall=(Verdict.ACCEPTED,))
 
 
 class JurySolution(Frozen):
     path: str
     program: Program | None
-    """None when it is written in a language that we lack."""
+    """None when it cannot be run, and `skip_reason` says why."""
+    skip_reason: str = "we lack its language"
     expected: str = "accepted"
-    """What the package expects, in a word."""
+    """What the package expects, in the package's own word."""
+    expectations: tuple[Expectation, ...] = (ACCEPTED,)
+    """All must hold."""
+    timed_tests: tuple[int, ...] | None = ()
+    """The ordinals on which it must not time out, and so sets a derived limit. None is all."""
+
+    @property
+    def is_timed(self) -> bool:
+        return self.program is not None and self.timed_tests != ()
 
 
 class TimeLimitRule(Frozen):
-    multiplier: float
-    resolution_ms: int
+    """The limit is the slowest timed run times `multiplier`, rounded up to `resolution_ms`."""
+
+    multiplier: float = Field(gt=0)
+    resolution_ms: int = Field(ge=1)

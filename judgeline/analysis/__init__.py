@@ -1,0 +1,1 @@
+"""What is learnt about a problem by running its solutions."""

@@ -1,0 +1,1 @@
+"""One loader for each package format, each giving the same `Package`."""

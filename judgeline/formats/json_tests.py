@@ -1,0 +1,107 @@
+"""`json-tests@1`: a JSON list of tests, bare or inside an object that also sets limits."""
+
+import json
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from judgeline.errors import PackageError
+from judgeline.formats.root import PackageRoot, shown
+from judgeline.formats.settings import blaming
+from judgeline.model.admission import TakesProgram
+from judgeline.model.base import MIB
+from judgeline.model.calibration import Generator
+from judgeline.model.evaluation import Compare, Trimmed
+from judgeline.model.groups import Group, ScoreFold
+from judgeline.model.limits import Limits
+from judgeline.model.package import Package, Phase
+from judgeline.model.problem import Problem, Test, Visibility
+from judgeline.model.verdict import FOUR_VERDICTS
+from judgeline.toolchains.catalog import Catalog
+
+MAX_FILE_BYTES = 64 * MIB
+MAX_TESTS = 100_000
+
+
+class _Test(BaseModel):
+    # A misspelt `hidden` would publish the test, so an unknown key here is an error.
+    model_config = ConfigDict(strict=True, extra="forbid")
+
+    input: str
+    expected: str
+    hidden: bool = False
+    name: str | None = None
+
+
+class _Document(BaseModel):
+    model_config = ConfigDict(extra="allow")
+
+    tests: list[_Test] = Field(max_length=MAX_TESTS)
+    title: str | None = None
+    time_limit_ms: int = Field(default=2000, ge=100, le=10_000)
+    mem_limit_mb: int = Field(default=256, ge=32, le=512)
+    languages: tuple[str, ...] = ("python",)
+    complexity_generator: str | None = None
+    expected_complexity: Literal["constant", "linear", "quadratic", "cubic"] | None = None
+
+
+def load_json_tests(root: PackageRoot, name: str, catalog: Catalog) -> Package:
+    document = _read(root, name)
+    for key in document.model_extra or ():
+        root.warn(name, f"unknown key {key!r} is ignored")
+    try:
+        tests = [_test(root, test, ordinal) for ordinal, test in enumerate(document.tests, 1)]
+        generator = _generator(root, document)
+    except UnicodeEncodeError as error:
+        raise PackageError(shown(name), "holds half of a surrogate pair") from error
+    problem = Problem(
+        tests=tuple(tests),
+        scoring=Group(
+            name="tests",
+            children=tuple(range(1, len(tests) + 1)),
+            max_score=100,
+            score_fold=ScoreFold.PASS_FAIL,
+            stop_on_failure=True,
+        ),
+        evaluation=Compare(rule=Trimmed()),
+        limits=Limits(time_ms=document.time_limit_ms, memory_bytes=document.mem_limit_mb * MIB),
+        takes=TakesProgram(languages=document.languages),
+        precedence=FOUR_VERDICTS,
+    )
+    return Package(
+        type="json-tests@1",
+        name=document.title or root.name,
+        phases=(Phase(problem=problem),),
+        generator=generator,
+    )
+
+
+def _read(root: PackageRoot, name: str) -> _Document:
+    try:
+        data = json.loads(root.text(name, MAX_FILE_BYTES))
+    except ValueError as error:
+        raise PackageError(shown(name), f"is not JSON: {error}") from error
+    except RecursionError as error:
+        raise PackageError(shown(name), "is nested too deeply") from error
+    if not isinstance(data, list | dict):
+        raise PackageError(shown(name), "must hold a list of tests, or an object with `tests`")
+    with blaming(name):
+        return _Document.model_validate({"tests": data} if isinstance(data, list) else data)
+
+
+def _test(root: PackageRoot, test: _Test, ordinal: int) -> Test:
+    return Test(
+        name=test.name or str(ordinal),
+        visibility=Visibility.HIDDEN if test.hidden else Visibility.VISIBLE,
+        input=root.blobs.add_bytes(test.input.encode()),
+        answer=root.blobs.add_bytes(test.expected.encode()),
+    )
+
+
+def _generator(root: PackageRoot, document: _Document) -> Generator | None:
+    if not document.complexity_generator:
+        return None
+    return Generator(
+        source=root.blobs.add_bytes(document.complexity_generator.encode()),
+        expected_complexity=document.expected_complexity,
+    )

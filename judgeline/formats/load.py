@@ -1,0 +1,79 @@
+"""The way in: a folder, an archive or a JSON file becomes a `Package`."""
+
+import tempfile
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from judgeline.archive import PACKAGE_ARCHIVE, unpack
+from judgeline.blobs import BlobFolder
+from judgeline.errors import InputError, PackageError
+from judgeline.formats.json_tests import load_json_tests
+from judgeline.formats.overrides import with_limits
+from judgeline.formats.root import PackageRoot, shown
+from judgeline.formats.settings import blaming
+from judgeline.model.package import Package
+from judgeline.toolchains.catalog import Catalog
+
+
+@dataclass(frozen=True)
+class Format:
+    marker: str
+    """The file at a package's top by which the format is known."""
+    load: Callable[[PackageRoot, Catalog], Package]
+
+
+FORMATS: tuple[Format, ...] = (
+    # The first whose marker is present reads the package.
+)
+
+
+def load_package(
+    path: Path,
+    blobs: BlobFolder,
+    catalog: Catalog,
+    *,
+    time_limit_ms: int | None = None,
+    memory_bytes: int | None = None,
+) -> Package:
+    """A limit that is given replaces the package's own, for every test and language."""
+    name = shown(path.resolve().name if path.is_dir() else path.name)
+    with blaming(name):
+        package = _load(path, name, blobs, catalog)
+    if not all(phase.problem.tests for phase in package.phases):
+        raise PackageError(name, "has no tests")
+    return with_limits(package, time_limit_ms, memory_bytes)
+
+
+def _load(path: Path, name: str, blobs: BlobFolder, catalog: Catalog) -> Package:
+    if path.is_dir():
+        return _load_folder(PackageRoot(path, name, blobs), catalog)
+    if not path.is_file():
+        raise PackageError(shown(str(path)), "no such file or folder")
+    stem = shown(path.stem)
+    if path.suffix.lower() == ".json":
+        real = path.resolve()
+        root = PackageRoot(real.parent, stem, blobs)
+        return load_json_tests(root, real.name, catalog).replace(warnings=tuple(root.warnings))
+    with tempfile.TemporaryDirectory(prefix="judgeline-package-") as folder:
+        try:
+            unpack(path, Path(folder), PACKAGE_ARCHIVE)
+        except InputError as error:
+            raise PackageError(name, str(error)) from error
+        return _load_folder(PackageRoot(Path(folder), stem, blobs), catalog)
+
+
+def _load_folder(root: PackageRoot, catalog: Catalog) -> Package:
+    found = _format_of(root)
+    if not found and len(names := root.names_in()) == 1 and root.is_folder(names[0]):
+        root = PackageRoot(root.path(names[0]), shown(names[0]), root.blobs)
+        found = _format_of(root)
+    if not found:
+        markers = ", ".join(format.marker for format in FORMATS)
+        raise PackageError(root.name, f"is not a problem package: it has none of {markers}")
+    package = found.load(root, catalog)
+    return package.replace(warnings=(*package.warnings, *root.warnings))
+
+
+def _format_of(root: PackageRoot) -> Format | None:
+    return next((format for format in FORMATS if root.is_file(format.marker)), None)

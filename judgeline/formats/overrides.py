@@ -1,0 +1,49 @@
+"""Limits that come from outside a package: an operator's, or derived from its solutions."""
+
+from pydantic import ValidationError
+
+from judgeline.errors import InputError
+from judgeline.model.limits import LimitOverride
+from judgeline.model.package import Package
+from judgeline.model.problem import Problem
+
+DEFAULT_TIME_MS = 10_000
+"""For a package that states no limit. It stands until one is derived."""
+
+
+def with_limits(
+    package: Package, time_ms: int | None = None, memory_bytes: int | None = None
+) -> Package:
+    try:
+        chosen = LimitOverride(time_ms=time_ms, memory_bytes=memory_bytes)
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise InputError(f"the limit {first['loc'][0]}: {first['msg']}") from error
+    if time_ms or memory_bytes:
+        phases = [
+            phase.replace(problem=_held_to(phase.problem, chosen)) for phase in package.phases
+        ]
+        package = package.replace(phases=phases)
+    if time_ms:
+        return package.replace(time_limit_rule=None)
+    if package.time_limit_rule and not any(s.is_timed for s in package.solutions):
+        warning = (
+            "The package states no time limit and has no jury solution to derive one from: "
+            f"using {DEFAULT_TIME_MS // 1000} s."
+        )
+        return package.replace(time_limit_rule=None, warnings=(*package.warnings, warning))
+    return package
+
+
+def _held_to(problem: Problem, chosen: LimitOverride) -> Problem:
+    cleared = dict.fromkeys(chosen.model_dump(exclude_none=True))
+    return problem.replace(
+        limits=problem.limits.overridden_by(chosen),
+        language_limits={
+            language: own.replace(**cleared) for language, own in problem.language_limits.items()
+        },
+        tests=[
+            test.replace(limits=test.limits.replace(**cleared)) if test.limits else test
+            for test in problem.tests
+        ],
+    )

@@ -1,0 +1,142 @@
+"""A package's files. Loaders read through here, so that no name or link leads outside."""
+
+import os
+import unicodedata
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import BinaryIO
+
+from judgeline.blobs import BlobFolder
+from judgeline.errors import PackageError
+from judgeline.formats.text_files import cleaned, is_binary
+from judgeline.model.base import MIB
+from judgeline.model.files import Blob, File
+from judgeline.text import readable
+
+MAX_SETTINGS_BYTES = MIB
+MAX_FOLDER_DEPTH = 32
+MAX_PROGRAM_ENTRIES = 10_000
+_DESKTOP_LITTER = frozenset({"__MACOSX", "Thumbs.db", "desktop.ini"})
+
+
+def shown(name: str) -> str:
+    """A file's name as text, spelled alike whichever system wrote its accents."""
+    return unicodedata.normalize("NFC", readable(os.fsencode(name)))
+
+
+class PackageRoot:
+    """Names are relative to the package and use `/`. Every failure is a PackageError."""
+
+    def __init__(self, folder: Path, name: str, blobs: BlobFolder) -> None:
+        self.name = name
+        """What the package is called when it does not say."""
+        self.blobs = blobs
+        self.warnings: dict[str, None] = {}
+        self._folder = Path(os.path.realpath(folder))
+        self._stored: dict[Path, Blob] = {}
+
+    def warn(self, file: str, cause: str) -> None:
+        """`load_package` adds these to the package's warnings."""
+        self.warnings[f"{shown(file)}: {cause}"] = None
+
+    def path(self, name: str) -> Path:
+        """Where a name really leads."""
+        if "\0" in name:
+            raise PackageError(shown(name), "is not a file name")
+        real = Path(os.path.realpath(self._folder / name))
+        if not real.is_relative_to(self._folder):
+            raise PackageError(shown(name), "leads outside the package")
+        return real
+
+    def is_file(self, name: str) -> bool:
+        with _naming(name):
+            return self.path(name).is_file()
+
+    def is_folder(self, name: str) -> bool:
+        with _naming(name):
+            return self.path(name).is_dir()
+
+    def names_in(self, folder: str = "") -> list[str]:
+        """Sorted, without hidden files and desktop litter. A missing folder is empty."""
+        if not self.is_folder(folder):
+            return []
+        with _naming(folder):
+            names = [path.name for path in self.path(folder).iterdir()]
+        return sorted(n for n in names if not n.startswith(".") and n not in _DESKTOP_LITTER)
+
+    def text(self, name: str, max_bytes: int = MAX_SETTINGS_BYTES) -> str:
+        with self._open(name) as file:
+            data = file.read(max_bytes + 1)
+            if len(data) > max_bytes:
+                raise PackageError(shown(name), f"is larger than {max_bytes:,} bytes")
+            return b"".join(cleaned(data)).decode()
+
+    def blob(self, name: str) -> Blob:
+        """Stores test data or source code, cleaned as `text_files` describes."""
+        real = self.path(name)
+        if real not in self._stored:
+            with self._open(name) as file:
+                start, rest = file.read(MIB), iter(partial(file.read, MIB), b"")
+                if is_binary(start) and name.endswith((".in", ".ans", ".out", ".a")):
+                    self.warn(name, "is not UTF-8 text, so it is used byte for byte")
+                self._stored[real] = self.blobs.add_chunks(cleaned(start, rest))
+        return self._stored[real]
+
+    def file(self, name: str, called: str | None = None) -> File:
+        """One of a program's files, by default under the last part of its name."""
+        blob = self.blob(name)
+        # Zips and Windows lose the execute bit, so a script is known by its first line too.
+        executable = bool(self.path(name).stat().st_mode & 0o100)
+        return File(
+            name=shown(called or name.rpartition("/")[2]),
+            blob=blob,
+            executable=executable or self.blobs.read(blob, 2) == b"#!",
+        )
+
+    def files(self, name: str) -> tuple[File, ...]:
+        """A lone file, or all below a folder. A link that leads nowhere is left out."""
+        if not self.is_folder(name):
+            return (self.file(name),)
+        found, waiting, entries = [], [name], 0
+        while waiting:
+            folder = waiting.pop()
+            for child in (f"{folder}/{entry}" for entry in self.names_in(folder)):
+                entries += 1
+                if entries > MAX_PROGRAM_ENTRIES or child.count("/") > MAX_FOLDER_DEPTH:
+                    raise PackageError(shown(name), "holds too many files, or a loop of links")
+                if not self.leads_inside(child):
+                    self.warn(child, "is a link to nothing in the package, and is left out")
+                elif self.is_folder(child):
+                    waiting.append(child)
+                else:
+                    found.append(self.file(child, child.removeprefix(f"{name}/")))
+        return tuple(sorted(found, key=lambda file: file.name))
+
+    def leads_inside(self, name: str) -> bool:
+        """Whether it is a file or folder of the package. Never raises."""
+        try:
+            return self.is_file(name) or self.is_folder(name)
+        except PackageError:
+            return False
+
+    @contextmanager
+    def _open(self, name: str) -> Iterator[BinaryIO]:
+        if not self.is_file(name):
+            raise PackageError(shown(name), "is missing, or is not a file")
+        with _naming(name):
+            file = self.path(name).open("rb")
+        with file:
+            try:
+                yield file
+            except UnicodeError as error:
+                raise PackageError(shown(name), "is not UTF-8 text; save it as UTF-8") from error
+
+
+@contextmanager
+def _naming(name: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise PackageError(shown(name), f"cannot be read: {error.strerror}") from error

@@ -1,0 +1,69 @@
+"""Settings files: YAML under limits, and mistakes reported by file and key."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from pydantic import ValidationError
+from ruamel.yaml import YAML, events
+from ruamel.yaml.error import MarkedYAMLError, YAMLError
+
+from judgeline.errors import PackageError
+from judgeline.formats.root import PackageRoot, shown
+from judgeline.model.base import KIB
+
+MAX_YAML_BYTES = 256 * KIB
+MAX_YAML_DEPTH = 32
+MAX_YAML_VALUES = 100_000
+"""Counted with every alias written out."""
+
+
+def read_yaml(root: PackageRoot, name: str) -> dict[str, Any]:
+    """A YAML 1.2 mapping. An empty file is an empty one."""
+    text = root.text(name, MAX_YAML_BYTES)
+    try:
+        _check_size(YAML(typ="safe", pure=True).parse(text))
+        document = YAML(typ="safe", pure=True).load(text)
+    except MarkedYAMLError as error:
+        line = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
+        raise PackageError(shown(name), f"{line}{error.problem}") from error
+    except (YAMLError, ValueError, TypeError, KeyError, AssertionError) as error:
+        # The library lets the last four through, for a bad date, key, tag or version.
+        raise PackageError(shown(name), str(error).partition("\n")[0]) from error
+    if not isinstance(document, dict | None):
+        raise PackageError(shown(name), "must hold `key: value` lines")
+    return {str(key): value for key, value in (document or {}).items()}
+
+
+def _check_size(stream: Iterable[events.Event]) -> None:
+    values = 0
+    open_collections: list[tuple[str | None, int]] = []
+    values_by_anchor: dict[str | None, int] = {}
+    for event in stream:
+        if isinstance(event, events.CollectionStartEvent):
+            open_collections.append((event.anchor, values))
+            values_by_anchor[event.anchor] = MAX_YAML_VALUES  # Until it ends, it would hold itself.
+            values += 1
+        elif isinstance(event, events.CollectionEndEvent):
+            anchor, before = open_collections.pop()
+            values_by_anchor[anchor] = values - before
+        elif isinstance(event, events.AliasEvent):
+            values += values_by_anchor.get(event.anchor, 1)
+        elif isinstance(event, events.ScalarEvent):
+            values += 1
+        if len(open_collections) > MAX_YAML_DEPTH:
+            raise ValueError(f"is nested more than {MAX_YAML_DEPTH} deep")
+        if values > MAX_YAML_VALUES:
+            raise ValueError(f"holds more than {MAX_YAML_VALUES:,} values, aliases written out")
+
+
+@contextmanager
+def blaming(file: str) -> Iterator[None]:
+    """Turns a model's refusal of a value into a PackageError that names the file and the key."""
+    try:
+        yield
+    except ValidationError as error:
+        first = error.errors()[0]
+        key = ".".join(map(str, first["loc"]))
+        cause = first["msg"].removeprefix("Value error, ")
+        raise PackageError(shown(file), shown(f"{key}: {cause}" if key else cause)) from error
