@@ -1,0 +1,104 @@
+"""One long-running program, which cannot outlive us.
+
+The kernel kills a child when the thread that started it ends, so even SIGKILL on this process
+leaves nothing behind. That is why all children are started from one thread that never ends.
+
+A child that has died is not reaped until it is started again or stopped. Until then its pid cannot
+be given to another process, so a pid that we have published is always safe to signal.
+"""
+
+import contextlib
+import ctypes
+import os
+import signal
+import subprocess
+import threading
+import time
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+from judgeline.errors import HostError
+from services.local.log_file import LogFile
+
+PR_SET_PDEATHSIG = 1
+_prctl = ctypes.CDLL(None).prctl
+_starter = ThreadPoolExecutor(max_workers=1, thread_name_prefix="starter")
+
+
+@dataclass(frozen=True)
+class ChildSpec:
+    name: str
+    command: Sequence[str | Path]
+    environment: Mapping[str, str]
+    """Secrets go here or in a private file: every user can read a command line."""
+    is_ready: Callable[[], bool]
+    working_folder: Path | None = None
+
+
+class Child:
+    def __init__(self, spec: ChildSpec, log_folder: Path) -> None:
+        self.spec = spec
+        self.name = spec.name
+        self.log = LogFile(log_folder / f"{spec.name}.log")
+        self.start()
+
+    def start(self) -> None:
+        try:
+            self._process = _starter.submit(self._spawn).result()
+        except OSError as error:
+            raise HostError("start_failed", f"{self.name} cannot be started: {error}") from error
+        self.pid = self._process.pid
+        self.started_at = time.monotonic()
+        self._recorder = threading.Thread(
+            target=self.log.record, args=[self._process.stdout], daemon=True
+        )
+        self._recorder.start()
+
+    def ending(self) -> str | None:
+        """How it ended, or None while it runs."""
+        if self._process.returncode is not None:
+            return "was stopped"
+        ended = os.waitid(os.P_PID, self.pid, os.WEXITED | os.WNOHANG | os.WNOWAIT)
+        if ended is None:
+            return None
+        if ended.si_code == os.CLD_EXITED:
+            return f"exited with status {ended.si_status}"
+        return f"was ended by signal {ended.si_status}"
+
+    def send(self, number: signal.Signals) -> None:
+        if self._process.returncode is None:
+            os.kill(self.pid, number)
+
+    def ask_to_stop(self) -> None:
+        self.send(signal.SIGTERM)
+        self.send(signal.SIGCONT)
+
+    def kill(self) -> None:
+        """Ends it and whatever it left in its process group, and completes its log."""
+        if self._process.returncode is None:
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(self.pid, signal.SIGKILL)
+            self._process.wait()
+            self._recorder.join(timeout=2)
+
+    def _spawn(self) -> subprocess.Popen[bytes]:
+        parent = os.getpid()
+
+        def die_with_parent() -> None:
+            _prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
+            if os.getppid() != parent:
+                os._exit(1)
+
+        return subprocess.Popen(
+            self.spec.command,
+            env=self.spec.environment,
+            cwd=self.spec.working_folder,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            # Ctrl-C must reach us alone, so that we choose the order in which they stop.
+            start_new_session=True,
+            preexec_fn=die_with_parent,
+        )

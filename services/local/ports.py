@@ -1,0 +1,42 @@
+"""Loopback ports."""
+
+import random
+import socket
+from collections.abc import Collection
+
+from judgeline.errors import HostError, InputError
+
+LOOPBACK = "127.0.0.1"
+# Below the range for outgoing connections, one of which could take a port during a restart.
+_CHOICES = range(20_000, 32_768)
+
+
+def require_free(port: int) -> None:
+    if reason := _why_unusable(port):
+        raise InputError(f"cannot listen on port {port}: {reason}. --port 0 picks a free one")
+
+
+def choose_port(preferred: int | None, taken: Collection[int]) -> int:
+    candidates = random.sample(_CHOICES, 200)
+    for port in [preferred, *candidates] if preferred else candidates:
+        if port not in taken and not _why_unusable(port):
+            return port
+    raise HostError("no_free_port", f"found no free port on {LOOPBACK}")
+
+
+def is_listening(port: int) -> bool:
+    try:
+        socket.create_connection((LOOPBACK, port), timeout=1).close()
+    except OSError:
+        return False
+    return True
+
+
+def _why_unusable(port: int) -> str | None:
+    with socket.socket() as probe:
+        probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        try:
+            probe.bind((LOOPBACK, port))
+        except OSError as error:
+            return error.strerror
+    return None

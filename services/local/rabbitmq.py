@@ -1,0 +1,93 @@
+"""A private RabbitMQ node. It has three listeners, each bound to loopback by its own setting."""
+
+import os
+import socket
+from pathlib import Path
+
+from judgeline.conda import ensure_environment
+from services.local.child import ChildSpec
+from services.local.data_folder import DataFolder
+from services.local.ports import LOOPBACK, is_listening
+from services.local.private_files import write_private
+
+PACKAGES = ("rabbitmq-server==4.2.5", "erlang==27.3.4")
+PORTS = ("rabbitmq", "epmd", "erlang-distribution")
+USER = "judgeline"
+# The data belongs to the node's name, so that must not follow the host's.
+NODE = "judgeline@localhost"
+
+_CONFIGURATION = """\
+listeners.tcp.1 = {host}:{port}
+distribution.listener.interface = {host}
+default_user = {user}
+default_pass = {password}
+anonymous_login_user = none
+log.console.use_colors = off
+raft.wal_max_size_bytes = 33554432
+"""
+_ERLANG_ARGUMENTS = (
+    "-noinput",
+    *("-start_epmd", "false"),  # It would start one as a daemon, out of our reach.
+    "+fnu",  # File names are UTF-8 whatever the locale.
+    *("+S", "2:2"),
+)
+
+
+def install() -> Path:
+    return ensure_environment("rabbitmq", PACKAGES)
+
+
+def url(folder: DataFolder, virtual_host: str = "") -> str:
+    state = folder.state
+    address = f"{LOOPBACK}:{state.ports['rabbitmq']}"
+    return f"amqp://{USER}:{state.rabbitmq_password}@{address}/{virtual_host}"
+
+
+def epmd_spec(folder: DataFolder, prefix: Path) -> ChildSpec:
+    """Erlang's name server, which RabbitMQ needs even as a single node."""
+    port = folder.state.ports["epmd"]
+    command = [str(prefix / "bin/epmd"), "-address", LOOPBACK, "-port", str(port)]
+    return ChildSpec("epmd", command, {}, lambda: is_listening(port))
+
+
+def server_spec(folder: DataFolder, prefix: Path) -> ChildSpec:
+    state, home = folder.state, folder.subfolder("rabbitmq")
+    port = state.ports["rabbitmq"]
+    write_private(home / ".erlang.cookie", state.erlang_cookie)
+    write_private(
+        home / "rabbitmq.conf",
+        _CONFIGURATION.format(
+            host=LOOPBACK, port=port, user=USER, password=state.rabbitmq_password
+        ),
+    )
+    environment = {
+        "PATH": f"{prefix / 'bin'}:{os.environ.get('PATH', os.defpath)}",
+        "HOME": str(home),
+        "LANG": "C.UTF-8",
+        "ERL_EPMD_ADDRESS": LOOPBACK,
+        "ERL_EPMD_PORT": str(state.ports["epmd"]),
+        "ERL_CRASH_DUMP_SECONDS": "0",  # A dump would hold the password.
+        "RABBITMQ_NODENAME": NODE,
+        "RABBITMQ_DIST_PORT": str(state.ports["erlang-distribution"]),
+        "RABBITMQ_CONFIG_FILE": str(home / "rabbitmq.conf"),
+        "RABBITMQ_ENABLED_PLUGINS_FILE": str(home / "enabled_plugins"),
+        "RABBITMQ_MNESIA_BASE": str(home / "data"),
+        "RABBITMQ_LOG_BASE": str(home),
+        "RABBITMQ_LOGS": "-",
+        # With this the script becomes the server, where otherwise it would stay as its parent.
+        "RABBITMQ_ALLOW_INPUT": "1",
+        "RABBITMQ_SCHEDULER_BIND_TYPE": "u",
+        "RABBITMQ_MAX_NUMBER_OF_PROCESSES": "131072",
+    }
+    command = [str(prefix / "lib/rabbitmq/sbin/rabbitmq-server"), *_ERLANG_ARGUMENTS]
+    return ChildSpec("rabbitmq", command, environment, lambda: _speaks_amqp(port), home)
+
+
+def _speaks_amqp(port: int) -> bool:
+    try:
+        with socket.create_connection((LOOPBACK, port), timeout=2) as connection:
+            connection.sendall(b"AMQP\x00\x00\x09\x01")
+            method_frame = b"\x01"
+            return connection.recv(4096).startswith(method_frame)
+    except OSError:
+        return False

@@ -1,0 +1,169 @@
+"""The real RabbitMQ and MongoDB, started once for the whole session.
+
+To skip even that start, leave `python -m tests.support.servers FOLDER` running and set
+JUDGELINE_TEST_SERVERS=FOLDER.
+"""
+
+import contextlib
+import os
+import signal
+import subprocess
+import sys
+import uuid
+from pathlib import Path
+
+import pytest
+from pymongo import MongoClient
+
+from services.local import mongodb, rabbitmq
+from services.local.data_folder import DataFolder
+from services.local.ports import LOOPBACK
+from services.local.private_files import write_private
+from services.local.servers import SERVER_PORTS, ServerPrograms
+from services.local.supervisor import Supervisor
+
+
+class Servers:
+    def __init__(self, folder):
+        self.folder = folder
+
+    @contextlib.contextmanager
+    def virtual_host(self):
+        """The URL of a new, empty virtual host."""
+        name = f"test_{uuid.uuid4().hex}"
+        host, user, everything = f'<<"{name}">>', f'<<"{rabbitmq.USER}">>', '<<".*">>'
+        self._in_broker(
+            f"ok = rabbit_vhost:add({host}, {user}), "
+            f"rabbit_auth_backend_internal:set_permissions("
+            f"{user}, {host}, {everything}, {everything}, {everything}, {user})"
+        )
+        try:
+            yield rabbitmq.url(self.folder, name)
+        finally:
+            self._in_broker(f"rabbit_vhost:delete({host}, {user})")
+
+    @contextlib.contextmanager
+    def database(self):
+        """The URL of a new, empty database."""
+        name = f"test_{uuid.uuid4().hex}"
+        url = mongodb.url(self.folder, name)
+        try:
+            yield url
+        finally:
+            with MongoClient(url) as client:
+                client.drop_database(name)
+
+    def _in_broker(self, expression):
+        # rabbitmqctl takes seconds to start; erl_call takes milliseconds.
+        address = f"{LOOPBACK}:{self.folder.state.ports['erlang-distribution']}"
+        erl_call = rabbitmq.install() / "lib/erlang/bin/erl_call"
+        done = subprocess.run(
+            [erl_call, "-R", "-address", address, "-h", f"t{uuid.uuid4().hex[:8]}", "-e"],
+            input=f"{expression}.\n",
+            env={"HOME": str(self.folder.path / "rabbitmq")},
+            capture_output=True,
+            text=True,
+            timeout=120,
+        )
+        assert done.stdout.strip() == "{ok, ok}", done.stdout + done.stderr
+
+
+class OwnServers(Servers):
+    """Servers that a test may disturb. `name` is "rabbitmq" or "mongodb"."""
+
+    def __init__(self, folder, supervisor):
+        super().__init__(folder)
+        self.supervisor = supervisor
+
+    def kill(self, name):
+        """SIGKILL. The server stays down until `restart`."""
+        self.supervisor.children[name].kill()
+
+    def restart(self, name):
+        """Kills the server if it runs, and returns once it is ready again on the same port."""
+        child = self.supervisor.children[name]
+        child.kill()
+        child.start()
+        self.supervisor.wait_until_ready([child])
+
+    def pause(self, name):
+        self.supervisor.children[name].send(signal.SIGSTOP)
+
+    def resume(self, name):
+        self.supervisor.children[name].send(signal.SIGCONT)
+
+    @contextlib.contextmanager
+    def killed(self, name):
+        self.kill(name)
+        try:
+            yield
+        finally:
+            self.restart(name)
+
+    @contextlib.contextmanager
+    def paused(self, name):
+        self.pause(name)
+        try:
+            yield
+        finally:
+            self.resume(name)
+
+
+@contextlib.contextmanager
+def running_servers(path):
+    programs = ServerPrograms.install()
+    with (
+        DataFolder.claim(path) as folder,
+        Supervisor(folder.subfolder("logs"), print) as supervisor,
+    ):
+        folder.assign_ports(SERVER_PORTS, fixed={})
+        programs.start(folder, supervisor)
+        yield OwnServers(folder, supervisor)
+
+
+@pytest.fixture(scope="session")
+def own_servers(tmp_path_factory):
+    """This session's own pair, whatever JUDGELINE_TEST_SERVERS says."""
+    with running_servers(tmp_path_factory.mktemp("servers")) as started:
+        yield started
+
+
+@pytest.fixture(scope="session")
+def servers(request):
+    """A module that disturbs them overrides this fixture to return `own_servers`."""
+    if path := os.environ.get("JUDGELINE_TEST_SERVERS"):
+        folder = DataFolder(Path(path))
+        assert folder.state.ports, f"JUDGELINE_TEST_SERVERS: no servers have run in {path}"
+        return Servers(folder)
+    return request.getfixturevalue("own_servers")
+
+
+@pytest.fixture(scope="module")
+def amqp_url(servers):
+    with servers.virtual_host() as url:
+        yield url
+
+
+@pytest.fixture(scope="module")
+def mongo_url(servers):
+    with servers.database() as url:
+        yield url
+
+
+def keep_running(path):
+    with running_servers(path) as started:
+        supervisor = started.supervisor
+
+        def record_pids():
+            pids = {"supervisor": os.getpid()} | supervisor.pids
+            write_private(path / "pids", "".join(f"{name} {pid}\n" for name, pid in pids.items()))
+
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, lambda *_: supervisor.request_stop())
+        record_pids()
+        print(f"export JUDGELINE_TEST_SERVERS={started.folder.path}", flush=True)
+        supervisor.watch(record_pids)
+
+
+if __name__ == "__main__":
+    keep_running(Path(sys.argv[1]))
