@@ -16,6 +16,13 @@ class LimitOverride(Frozen):
     memory_bytes: MemoryBytes | None = None
 
 
+class LimitRange(Frozen):
+    """The least and the greatest limits that a problem's type allows, both included."""
+
+    time_ms: tuple[int, int]
+    memory_bytes: tuple[int, int]
+
+
 class Limits(Frozen):
     time_ms: TimeMs
     """User and system CPU time. Exactly this much passes."""

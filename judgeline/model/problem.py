@@ -11,7 +11,7 @@ from judgeline.model.base import Frozen
 from judgeline.model.evaluation import Comparison, Evaluation, JuryProgram, jury_programs_of
 from judgeline.model.files import Blob, File
 from judgeline.model.groups import Group
-from judgeline.model.limits import LimitOverride, Limits
+from judgeline.model.limits import LimitOverride, LimitRange, Limits
 from judgeline.model.verdict import LIMITS_FIRST, Precedence
 
 
@@ -72,6 +72,8 @@ class Problem(Frozen):
     limits: Limits
     language_limits: dict[str, LimitOverride] = Field(default_factory=dict)
     """By family or toolchain id."""
+    limit_range: LimitRange | None = None
+    """What an assignment may set the limits to."""
     takes: Takes = TakesProgram()
     precedence: Precedence = LIMITS_FIRST
     feedback: Feedback = Feedback.TESTS

@@ -1,0 +1,183 @@
+"""One activity's own settings, laid over a package. There is no third layer.
+
+The keys are those of AlgoJudge's `config.yml`, and they merge as if written there: objects key by
+key, groups by number or name, and anything else by replacement. `null` clears an optional value.
+"""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Self
+
+from pydantic import AfterValidator, ConfigDict, Field, Strict, ValidationError, model_validator
+from pydantic.alias_generators import to_camel
+
+from judgeline.errors import InfrastructureError
+from judgeline.model.admission import TakesProgram
+from judgeline.model.base import Frozen
+from judgeline.model.groups import Group
+from judgeline.model.limits import LimitOverride, MemoryBytes, TimeMs
+from judgeline.model.problem import Feedback, Problem, Visibility
+from judgeline.points import with_points
+from judgeline.text import readable
+
+Points = Annotated[float, Strict(), Field(ge=0, le=1e9)]
+
+
+class Settings(Frozen):
+    """Keys are spelled in camel case, and an unknown one is an error."""
+
+    model_config = ConfigDict(alias_generator=to_camel)
+
+    def stated(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self.model_fields_set}
+
+
+class LimitSettings(Settings):
+    time_ms: Annotated[TimeMs, Strict()] | None = None
+    memory_bytes: Annotated[MemoryBytes, Strict()] | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _read_older_key(cls, value: object) -> object:
+        if not isinstance(value, dict) or "memoryKib" not in value:
+            return value
+        if "memoryBytes" in value:
+            raise ValueError("give memoryBytes or memoryKib, not both")
+        rest = dict(value)
+        kib = rest.pop("memoryKib")
+        return rest | {"memoryBytes": kib * 1024 if type(kib) is int else kib}
+
+    def laid_over(self, below: LimitOverride | None) -> LimitOverride | None:
+        merged = (below or LimitOverride()).replace(**self.stated())
+        return merged if merged.time_ms or merged.memory_bytes else None
+
+
+def _without_nulls(limits: LimitSettings) -> LimitSettings:
+    if None in limits.stated().values():
+        raise ValueError("a problem's own limits cannot be null")
+    return limits
+
+
+class GroupSettings(Settings):
+    group: Annotated[int, Strict()] | str
+    points: Points = 0
+    examples: bool = False
+    limits: LimitSettings | None = None
+
+
+class Assignment(Settings):
+    """A key that is left out changes nothing, whatever default is shown for it."""
+
+    limits: Annotated[LimitSettings, AfterValidator(_without_nulls)] = LimitSettings()
+    override_limits: dict[str, LimitSettings | None] = Field(default_factory=dict, max_length=200)
+    """By family or toolchain id."""
+    languages: tuple[str, ...] = Field(default=(), max_length=200)
+    groups: tuple[GroupSettings, ...] = Field(default=(), max_length=1000)
+    policy: bool = False
+    """Whether the policy dictionary applies."""
+    feedback: Feedback = Feedback.TESTS
+
+    @model_validator(mode="before")
+    @classmethod
+    def _ignore_the_type(cls, value: object) -> object:
+        """A platform may send a whole edited config, but it cannot change what the problem is."""
+        if not isinstance(value, Mapping):
+            return value
+        return {k: v for k, v in value.items() if k not in ("type", "format", "version")}
+
+    @model_validator(mode="after")
+    def _each_group_once(self) -> Self:
+        names = [str(entry.group) for entry in self.groups]
+        for name in names:
+            if names.count(name) > 1:
+                raise ValueError(f"groups: group {name!r} is listed twice")
+        return self
+
+
+def apply_assignment(problem: Problem, assignment: Mapping[str, object] | None) -> Problem:
+    if not assignment:
+        return problem
+    try:
+        return _laid_over(problem, Assignment.model_validate(assignment))
+    except ValidationError as error:
+        first = error.errors()[0]
+        key = ".".join(map(str, first["loc"]))
+        cause = "unknown key" if first["type"] == "extra_forbidden" else first["msg"]
+        raise _refusal(key, cause.removeprefix("Value error, ")) from error
+
+
+def _laid_over(problem: Problem, assignment: Assignment) -> Problem:
+    _check_range(problem, assignment)
+    stated = assignment.stated()
+    language_limits = dict(problem.language_limits)
+    for language, limits in assignment.override_limits.items():
+        below = language_limits.pop(language, None)
+        if limits and (merged := limits.laid_over(below)):
+            language_limits[language] = merged
+    takes = problem.takes
+    if isinstance(takes, TakesProgram):
+        takes = takes.replace(
+            languages=stated.get("languages", takes.languages),
+            dictionary=stated.get("policy", takes.dictionary),
+        )
+    return _with_groups(problem, assignment.groups).replace(
+        limits=problem.limits.replace(**assignment.limits.stated()),
+        language_limits=language_limits,
+        takes=takes,
+        feedback=stated.get("feedback", problem.feedback),
+    )
+
+
+def _with_groups(problem: Problem, entries: tuple[GroupSettings, ...]) -> Problem:
+    groups = {group.name: group for group in problem.scoring.walk()}
+    for index, entry in enumerate(entries):
+        if str(entry.group) not in groups:
+            known = ", ".join(list(groups)[1:50] or groups)
+            raise _refusal(f"groups.{index}.group", f"no group {entry.group!r}; there are {known}")
+    by_name = {str(entry.group): (index, entry) for index, entry in enumerate(entries)}
+    # Parents first, so that a subgroup's own entry wins whatever the order of the list.
+    for name in filter(by_name.__contains__, groups):
+        index, entry = by_name[name]
+        problem = _with_tests_of(problem, groups[name], entry)
+        if "points" in entry.stated():
+            try:
+                problem = with_points(problem, name, entry.points)
+            except ValueError as error:
+                raise _refusal(f"groups.{index}.points", str(error)) from error
+    return problem
+
+
+def _with_tests_of(problem: Problem, group: Group, entry: GroupSettings) -> Problem:
+    stated = entry.stated()
+    tests = list(problem.tests)
+    for ordinal in group.ordinals():
+        test = problem.test(ordinal)
+        if "limits" in stated:
+            test = test.replace(limits=entry.limits and entry.limits.laid_over(test.limits))
+        if entry.examples:
+            test = test.replace(visibility=Visibility.VISIBLE)
+        elif "examples" in stated and test.visibility is Visibility.VISIBLE:
+            test = test.replace(visibility=Visibility.SECRET)
+        tests[ordinal - 1] = test
+    return problem.replace(tests=tests)
+
+
+def _check_range(problem: Problem, assignment: Assignment) -> None:
+    if problem.limit_range is None:
+        return
+    places = {
+        "limits": assignment.limits,
+        **{f"overrideLimits.{name}": own for name, own in assignment.override_limits.items()},
+        **{f"groups.{index}.limits": own.limits for index, own in enumerate(assignment.groups)},
+    }
+    for place, limits in places.items():
+        for name, (least, greatest) in problem.limit_range:
+            value = getattr(limits, name, None)
+            if value is not None and not least <= value <= greatest:
+                cause = f"this type of problem allows {least} to {greatest}"
+                raise _refusal(f"{place}.{to_camel(name)}", cause)
+
+
+def _refusal(key: str, cause: str) -> InfrastructureError:
+    text = f"{key[:200]}: {cause}" if key else cause
+    message = "The assignment is wrong: " + readable(text.encode(errors="replace"), 1000)
+    return InfrastructureError("bad_assignment", message, retryable=False)
