@@ -34,6 +34,8 @@ class JuryScore(StrEnum):
     REQUIRED = "required"
     FORBIDDEN = "forbidden"
     IGNORED = "ignored"
+    EVEN_ON_FAILURE = "even_on_failure"
+    """Required, and its points also replace the `failure_score` of a test that fails."""
 
 
 class Test(Frozen):
@@ -79,6 +81,8 @@ class Problem(Frozen):
     feedback: Feedback = Feedback.TESTS
     visible_excerpt_bytes: int = 4000
     """How much of a visible test's input, answer and output a result keeps."""
+    skip_reason: str = "The problem has no tests."
+    """What the result says when there is nothing to run."""
 
     @model_validator(mode="after")
     def _tree_covers_the_tests(self) -> Self:

@@ -1,0 +1,1 @@
+"""From outcomes to a result: pure functions."""

@@ -1,0 +1,76 @@
+"""Decide what to run next, or that the judging is over.
+
+A result is defined by the one-slot run, which takes steps one at a time in tree order. `Replay`
+follows that run as far as the outcomes at hand allow, and looks at no others. So order, surplus
+and the number of slots cannot change a result. Where the replay lacks an outcome, `Lookahead`
+lists the tests that may still be needed, for other slots to start on.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from judgeline.model.groups import Group
+from judgeline.model.outcome import Outcome, Step
+from judgeline.model.problem import Language, Problem
+from judgeline.model.result import Result
+from judgeline.scoring.lookahead import Lookahead
+from judgeline.scoring.replay import Faulted, Missing, Replay
+from judgeline.scoring.results import failed, judged, skipped
+from judgeline.scoring.twins import borrowed_runs
+
+
+@dataclass(frozen=True)
+class Run:
+    steps: tuple[Step, ...]
+    """Never empty. The first is needed for certain, and is the only one that can be a grader."""
+
+
+@dataclass(frozen=True)
+class Done:
+    result: Result
+
+
+def advance(
+    problem: Problem, outcomes: Mapping[int | str, Outcome], language: Language | None = None
+) -> Run | Done:
+    if not problem.tests:
+        return Done(skipped(problem.skip_reason))
+    if not _has_a_test_that_counts(problem.scoring):
+        return Done(skipped("None of the problem's tests counts towards a verdict."))
+    borrowed = borrowed_runs(problem, language)
+    replay = Replay(problem, outcomes, borrowed)
+    try:
+        replay.settle(problem.scoring)
+    except Faulted as stop:
+        return Done(failed(stop.fault.cause, stop.fault.message, stop.fault.private))
+    except Missing as stop:
+        lookahead = Lookahead(outcomes, borrowed, replay.groups)
+        lookahead.visit(problem.scoring)
+        return Run((stop.step, *(ordinal for ordinal in lookahead.wanted if ordinal != stop.step)))
+    return Done(judged(problem, replay))
+
+
+def stopping_tests(problem: Problem) -> frozenset[int]:
+    """The tests whose failure may make later steps needless."""
+    required = {name for group in problem.scoring.walk() for name in group.requires}
+    stopping: set[int] = set()
+    for group in problem.scoring.walk():
+        if group.name in required:
+            stopping.update(group.ordinals())
+        elif group.stop_on_failure:
+            for child in group.children[:-1]:
+                if isinstance(child, int):
+                    stopping.add(child)
+                elif child.counts:
+                    stopping.update(child.ordinals())
+    for ordinal in range(len(problem.tests), 0, -1):
+        if ordinal in stopping and (twin := problem.test(ordinal).same_as):
+            stopping.add(twin)
+    return frozenset(stopping)
+
+
+def _has_a_test_that_counts(group: Group) -> bool:
+    return any(
+        isinstance(child, int) or (child.counts and _has_a_test_that_counts(child))
+        for child in group.children
+    )

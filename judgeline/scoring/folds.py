@@ -1,0 +1,79 @@
+"""How a group makes one verdict and one score of its children's."""
+
+import math
+import operator
+from collections.abc import Callable, Sequence
+from functools import reduce
+from typing import NamedTuple
+
+from judgeline.model.groups import Group, ScoreFold, VerdictFold
+from judgeline.model.verdict import Verdict
+
+
+class Failure(NamedTuple):
+    verdict: Verdict
+    ordinal: int | None
+    """The test to blame. A grader can refuse a group in which no test failed."""
+
+
+class Standing(NamedTuple):
+    """Where a test or a group ended."""
+
+    failure: Failure | None
+    """None when it is accepted."""
+    score: float
+    flaw: Failure | None
+    """The first reason why not all its tests passed, even if a fold forgave it."""
+    ran: bool = True
+
+    @property
+    def verdict(self) -> Verdict:
+        return self.failure.verdict if self.failure else Verdict.ACCEPTED
+
+
+_SEVERITY = {
+    Verdict.RUNTIME_ERROR: 5,
+    Verdict.MEMORY_LIMIT: 4,
+    Verdict.TIME_LIMIT: 3,
+    Verdict.OUTPUT_LIMIT: 2,
+    Verdict.WRONG_ANSWER: 1,
+}
+
+_SCORE_FOLDS: dict[ScoreFold, Callable[[Sequence[float]], float]] = {
+    ScoreFold.SUM: math.fsum,
+    ScoreFold.MIN: min,
+    ScoreFold.MAX: max,
+    # Added in test order, as marathon platforms do. Newer Pythons' `sum` rounds differently.
+    ScoreFold.MEAN: lambda scores: reduce(operator.add, scores) / len(scores),
+}
+
+
+def fold_verdict(group: Group, children: Sequence[Standing]) -> Failure | None:
+    failures = [child.failure for child in children if child.failure]
+    any_accepted = len(failures) < len(children)
+    if not failures or (group.accept_if_any_accepted and any_accepted):
+        return None
+    match group.verdict_fold:
+        case VerdictFold.FIRST_ERROR:
+            return failures[0]
+        case VerdictFold.WORST_ERROR:
+            return max(failures, key=lambda failure: _SEVERITY.get(failure.verdict, 0))
+        case VerdictFold.ALWAYS_ACCEPT:
+            return None
+        case VerdictFold.PARTIAL_IF_ANY_PASSED:
+            return Failure(Verdict.PARTIAL, failures[0].ordinal) if any_accepted else failures[0]
+
+
+def fold_score(group: Group, children: Sequence[Standing], accepted: bool) -> float:
+    if group.score_fold is ScoreFold.PASS_FAIL:
+        return (group.max_score or 0) if accepted else 0
+    return _SCORE_FOLDS[group.score_fold]([child.score for child in children]) if children else 0
+
+
+def can_forgive(group: Group) -> bool:
+    """Whether the group may be accepted although a child is not."""
+    return bool(
+        group.grader
+        or group.accept_if_any_accepted
+        or group.verdict_fold is VerdictFold.ALWAYS_ACCEPT
+    )

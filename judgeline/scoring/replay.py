@@ -1,0 +1,131 @@
+"""The one-slot run, replayed from outcomes."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+from judgeline.model.groups import Group
+from judgeline.model.outcome import Fault, Grade, Grading, Outcome, Step, TestOutcome, key_of
+from judgeline.model.problem import Problem
+from judgeline.model.verdict import Verdict
+from judgeline.scoring.folds import Failure, Standing, fold_score, fold_verdict
+from judgeline.scoring.points import BadScore, earned, rounded, snapped, within_reason
+
+_Kind = TypeVar("_Kind", TestOutcome, Grade)
+
+
+@dataclass
+class Missing(Exception):
+    """The run needs this step next."""
+
+    step: Step
+
+
+@dataclass
+class Faulted(Exception):
+    """The run ends here, without a verdict."""
+
+    fault: Fault
+
+
+@dataclass(slots=True)
+class ReachedTest:
+    ordinal: int
+    outcome: TestOutcome
+    score: float
+    group: Group
+    counts: bool
+    decimals: int | None
+    forfeited: bool = False
+    """Another test's failure took its score."""
+
+
+class Replay:
+    def __init__(
+        self, problem: Problem, outcomes: Mapping[int | str, Outcome], borrowed: Mapping[int, int]
+    ) -> None:
+        self._problem = problem
+        self._outcomes = outcomes
+        self._borrowed = borrowed
+        self.tests: list[ReachedTest] = []
+        self.groups: dict[str, Standing] = {}
+        """Those that have ended or were passed over, by name."""
+
+    def settle(self, group: Group, counts: bool = True, decimals: int | None = None) -> Standing:
+        for name in group.requires:
+            if unmet := self.groups[name].flaw:
+                self._pass_over([group], unmet)
+                return self.groups[group.name]
+        if group.round_to_decimals is not None:
+            decimals = group.round_to_decimals
+        first_test = len(self.tests)
+        folded: list[Standing] = []
+        flaw = None
+        for index, child in enumerate(group.children):
+            if isinstance(child, int):
+                standing = self._settle_test(child, group, counts, decimals)
+            else:
+                standing = self.settle(child, counts and child.counts, decimals)
+            flaw = flaw or standing.flaw
+            if isinstance(child, int) or child.counts:
+                folded.append(standing)
+                if standing.failure and group.stop_on_failure:
+                    if rest := group.children[index + 1 :]:
+                        self._pass_over(rest, standing.failure)
+                        flaw = flaw or standing.failure
+                    break
+
+        failure, score = self._fold(group, folded)
+        if group.zero_on_failure and any(child.failure for child in folded):
+            score = 0
+            for test in self.tests[first_test:]:
+                test.forfeited = True
+        score = rounded(snapped(score, group.max_score), group.round_to_decimals)
+        self.groups[group.name] = Standing(failure, score, flaw)
+        return self.groups[group.name]
+
+    def _settle_test(
+        self, ordinal: int, group: Group, counts: bool, decimals: int | None
+    ) -> Standing:
+        test = self._problem.test(ordinal)
+        outcome = self._outcome_of(self._borrowed.get(ordinal, ordinal), TestOutcome)
+        try:
+            score = earned(test, outcome)
+        except BadScore as error:
+            raise _broken(ordinal, "checker", f"On test {test.name} it {error}.") from error
+        self.tests.append(ReachedTest(ordinal, outcome, score, group, counts, decimals))
+        failure = None if outcome.verdict is Verdict.ACCEPTED else Failure(outcome.verdict, ordinal)
+        return Standing(failure, score, failure)
+
+    def _fold(self, group: Group, children: Sequence[Standing]) -> tuple[Failure | None, float]:
+        if group.grader is None:
+            failure = fold_verdict(group, children)
+            return failure, fold_score(group, children, accepted=failure is None)
+        lines = tuple((child.verdict, child.score) for child in children)
+        grade = self._outcome_of(Grading(group=group.name, children=lines), Grade)
+        try:
+            score = within_reason(grade.score)
+        except BadScore as error:
+            raise _broken(group.name, "grader", f"For group {group.name} it {error}.") from error
+        if grade.verdict is Verdict.ACCEPTED:
+            return None, score
+        alike = (child.failure for child in children if child.verdict is grade.verdict)
+        return next(alike, Failure(grade.verdict, None)), score
+
+    def _outcome_of(self, step: Step, kind: type[_Kind]) -> _Kind:
+        outcome = self._outcomes.get(key_of(step))
+        if isinstance(outcome, kind):
+            return outcome
+        raise Faulted(outcome) if isinstance(outcome, Fault) else Missing(step)
+
+    def _pass_over(self, children: Iterable[int | Group], reason: Failure) -> None:
+        # The reason stands in for a verdict, so that no parent takes what never ran as accepted.
+        for child in children:
+            if isinstance(child, Group):
+                for group in child.walk():
+                    self.groups[group.name] = Standing(reason, 0, reason, ran=False)
+
+
+def _broken(key: int | str, role: str, private: str) -> Faulted:
+    message = f"The problem's {role} broke the rules for scores."
+    return Faulted(Fault(key=key, cause=f"broken_{role}", message=message, private=private))

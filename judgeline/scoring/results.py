@@ -1,0 +1,136 @@
+"""Every way in which a result is made. All give the operator's full view."""
+
+from collections.abc import Iterable
+
+from judgeline.model.groups import Group
+from judgeline.model.problem import Problem, Visibility
+from judgeline.model.program import Rejection
+from judgeline.model.result import GroupResult, Result, Status, TestResult
+from judgeline.model.verdict import Verdict
+from judgeline.scoring.folds import Standing
+from judgeline.scoring.points import falls_short, rounded
+from judgeline.scoring.replay import ReachedTest, Replay
+from judgeline.scoring.wording import describe, in_words, one_line
+
+
+def skipped(reason: str) -> Result:
+    return Result(status=Status.SKIPPED, detail=reason)
+
+
+def failed(cause: str, message: str, private: str = "") -> Result:
+    return Result(
+        status=Status.INFRASTRUCTURE_FAILURE,
+        cause=cause,
+        detail=message,
+        private_detail=private or None,
+    )
+
+
+def rejected(problem: Problem, rejection: Rejection) -> Result:
+    verdict, detail = rejection.verdict, rejection.detail
+    if stand_in := problem.precedence.rejection_verdict:
+        # The verdict no longer tells the cause, so the detail must.
+        last_line = one_line(rejection.log.strip().rpartition("\n")[2])
+        quoted = "" if last_line in detail else f" ({last_line})"
+        verdict, detail = stand_in, f"{in_words(verdict).capitalize()}: {detail}{quoted}"
+    return Result(
+        status=Status.JUDGED,
+        verdict=verdict,
+        detail=detail,
+        # Where failing a test scores below zero, not building must not be the better deal.
+        score=min([0, *(test.failure_score for test in problem.tests)]),
+        max_score=problem.scoring.max_score,
+        compile_log=rejection.log,
+        test_count=len(problem.tests),
+    )
+
+
+def judged(problem: Problem, replay: Replay) -> Result:
+    """The result of a replay that reached its end."""
+    root, *groups = problem.scoring.walk()
+    standing = replay.groups[root.name]
+    tests = {test.ordinal: _test_result(problem, test) for test in replay.tests}
+    isolations = {test.outcome.isolation for test in replay.tests}
+    blamed = _test_to_blame(problem, standing, replay.tests)
+    result = Result(
+        status=Status.JUDGED,
+        verdict=_shown_verdict(root, standing),
+        score=standing.score,
+        max_score=root.max_score,
+        time_ms=highest(test.time_ms for test in tests.values()),
+        memory_bytes=highest(test.memory_bytes for test in tests.values()),
+        groups=tuple(_group_result(group, replay.groups[group.name]) for group in groups),
+        tests=tuple(tests.values()),
+        test_count=len(problem.tests),
+        failed_test=blamed,
+        isolation=", ".join(sorted(filter(None, isolations))) or None,
+    )
+    return result.replace(detail=describe(result, tests[blamed] if blamed else None))
+
+
+def highest(readings: Iterable[int | None]) -> int | None:
+    return max((reading for reading in readings if reading is not None), default=None)
+
+
+def _shown_verdict(group: Group, standing: Standing) -> Verdict:
+    if standing.failure is None and falls_short(standing.score, _shown_maximum(group)):
+        return Verdict.PARTIAL
+    return standing.verdict
+
+
+def _shown_maximum(group: Group) -> float | None:
+    return None if group.max_score is None else rounded(group.max_score, group.round_to_decimals)
+
+
+def _test_to_blame(problem: Problem, root: Standing, tests: list[ReachedTest]) -> int | None:
+    """The one behind the verdict; else one that lost points; else any that failed."""
+    if root.failure:
+        return root.failure.ordinal
+    failures = [test for test in tests if test.outcome.verdict is not Verdict.ACCEPTED]
+    suspects = [test for test in failures if test.counts]
+    if _shown_verdict(problem.scoring, root) is Verdict.PARTIAL:
+        suspects += (
+            test
+            for test in tests
+            if test.counts and falls_short(test.score, problem.test(test.ordinal).max_score)
+        )
+    return next((test.ordinal for test in suspects + failures), None)
+
+
+def _group_result(group: Group, standing: Standing) -> GroupResult:
+    return GroupResult(
+        name=group.name,
+        verdict=_shown_verdict(group, standing) if standing.ran else None,
+        score=standing.score,
+        max_score=_shown_maximum(group),
+    )
+
+
+def _test_result(problem: Problem, reached: ReachedTest) -> TestResult:
+    test, outcome = problem.test(reached.ordinal), reached.outcome
+    passed = outcome.verdict is Verdict.ACCEPTED
+    partial = passed and falls_short(reached.score, test.max_score)
+    visible = test.visibility is Visibility.VISIBLE
+    message, jury_message = outcome.message, outcome.jury_message
+    if not visible and problem.test(outcome.key).visibility is Visibility.VISIBLE:
+        # A message written for a visible twin may quote data, and so give this test away.
+        message, jury_message = "", jury_message or message
+    nothing = "" if visible else None
+    return TestResult(
+        ordinal=reached.ordinal,
+        passed=passed,
+        name=test.name,
+        group=None if reached.group is problem.scoring else reached.group.name,
+        visibility=test.visibility,
+        verdict=Verdict.PARTIAL if partial else outcome.verdict,
+        score=0 if reached.forfeited else rounded(reached.score, reached.decimals),
+        max_score=None if test.max_score is None else rounded(test.max_score, reached.decimals),
+        time_ms=outcome.time_ms,
+        memory_bytes=outcome.memory_bytes,
+        message=message,
+        jury_message=jury_message or None,
+        input=outcome.input or nothing,
+        expected=outcome.expected or nothing,
+        output=outcome.output or nothing,
+        stderr=outcome.stderr or nothing,
+    )
