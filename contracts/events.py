@@ -1,0 +1,66 @@
+"""What Judgeline publishes. Delivery is at least once: a repeat has the same id and content."""
+
+import uuid
+from datetime import datetime
+from typing import ClassVar
+
+from pydantic import BaseModel, ConfigDict, JsonValue
+
+from judgeline.model.result import Result
+
+_NAMESPACE = uuid.UUID("0c5a7b1e-6d0f-4f0b-9a53-6f1f3c2d8e47")
+
+
+def event_id_of(routing_key: str, subject: str) -> str:
+    return str(uuid.uuid5(_NAMESPACE, f"{routing_key} {subject}"))
+
+
+class Event(BaseModel):
+    model_config = ConfigDict(frozen=True)
+    routing_key: ClassVar[str]
+
+    event_id: str
+    version: int = 1
+    occurred_at: datetime
+
+
+class SubmissionEvent(Event):
+    submission_id: str
+    problem_id: str
+    member_id: str
+    submitted_at: datetime
+    metadata: JsonValue
+    attempt: int
+    """From 1. The highest counts."""
+    phase: str
+    mode: str
+
+
+class SubmissionJudged(SubmissionEvent):
+    """A judging has ended with a verdict, or was skipped or cancelled: see `result.status`."""
+
+    routing_key = "submission.judged"
+
+    result: Result
+
+
+class SubmissionFailed(SubmissionEvent):
+    """The fault is not the participant's. The submission is unscored and can be rejudged."""
+
+    routing_key = "submission.failed"
+
+    result: Result
+
+
+class SubmissionRefused(Event):
+    """An event could not be taken. The ids and metadata are there when they could be read."""
+
+    routing_key = "submission.refused"
+
+    submission_id: str | None
+    problem_id: str | None
+    member_id: str | None
+    metadata: JsonValue
+    field: str | None
+    """The first field at fault. Null when the body as a whole is."""
+    reason: str

@@ -1,0 +1,95 @@
+"""What a platform sends. Unknown fields are ignored."""
+
+import base64
+from datetime import UTC, datetime
+from typing import Annotated, Self
+
+from pydantic import (
+    AfterValidator,
+    AwareDatetime,
+    BaseModel,
+    ConfigDict,
+    Field,
+    JsonValue,
+    model_validator,
+)
+from pydantic_core import to_json
+
+from judgeline.model.base import KIB
+from judgeline.scoring.modes import Mode
+
+MAX_OBJECT_BYTES = 64 * KIB
+
+
+def _small(value: JsonValue) -> JsonValue:
+    if len(to_json(value)) > MAX_OBJECT_BYTES:
+        raise ValueError(f"is over the limit of {MAX_OBJECT_BYTES} bytes of JSON")
+    return value
+
+
+def _in_utc(moment: datetime) -> datetime:
+    try:
+        return moment.astimezone(UTC)
+    except OverflowError as error:
+        raise ValueError("is out of range") from error
+
+
+def _decoded(text: str) -> bytes:
+    return base64.b64decode("".join(text.split()), validate=True)
+
+
+def _is_base64(text: str) -> str:
+    _decoded(text)
+    return text
+
+
+def _fits_a_path(text: str) -> str:
+    if "/" in text or text in (".", "..") or not text.isprintable():
+        raise ValueError("must be printable, without '/', and not '.' or '..'")
+    return text
+
+
+Identifier = Annotated[str, Field(min_length=1, max_length=200), AfterValidator(_fits_a_path)]
+ShortText = Annotated[str, Field(max_length=320)]
+
+
+class Incoming(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="ignore", coerce_numbers_to_str=True)
+
+
+class Member(Incoming):
+    id: ShortText = Field(min_length=1)
+    handle: ShortText | None = None
+    email: ShortText | None = None
+
+
+class SubmissionReceived(Incoming):
+    """Judge this. The same `submission_id` with the same content is judged once."""
+
+    submission_id: Identifier
+    problem_id: Identifier
+    member: Member
+    language: ShortText | None = None
+    source: str | None = None
+    source_base64: Annotated[str, AfterValidator(_is_base64)] | None = None
+    source_url: str | None = Field(default=None, max_length=8 * KIB)
+    file_name: ShortText | None = None
+    submitted_at: Annotated[AwareDatetime, AfterValidator(_in_utc)] | None = None
+    metadata: Annotated[JsonValue, AfterValidator(_small)] = None
+    """Echoed in every event about the submission."""
+    mode: Mode = Mode.SUBMIT
+    stdin: str | None = None
+    """The input of a `custom` run."""
+    assignment: Annotated[dict[str, JsonValue], AfterValidator(_small)] | None = None
+
+    @model_validator(mode="after")
+    def _has_one_source(self) -> Self:
+        if [self.source, self.source_base64, self.source_url].count(None) != 2:
+            raise ValueError("give exactly one of source, source_base64 and source_url")
+        return self
+
+    def content(self) -> bytes | None:
+        """None when it has to be downloaded."""
+        if self.source_base64 is not None:
+            return _decoded(self.source_base64)
+        return None if self.source is None else self.source.encode()

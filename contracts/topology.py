@@ -1,0 +1,71 @@
+"""The exchanges and queues. Every queue is a durable quorum queue."""
+
+from pydantic import BaseModel, ConfigDict
+
+from contracts.work import Lane
+
+IN_EXCHANGE = "judgeline.in"
+EVENTS_EXCHANGE = "judgeline.events"
+SUBMISSION_RECEIVED = "submission.received"
+
+INGEST_QUEUE = "judgeline.ingest"
+TIMED_QUEUE = "judgeline.timed"
+"""Jury solutions that have been timed, for a version that waits for its time limit."""
+SCORE_QUEUE = "judgeline.score"
+NOTIFY_QUEUE = "judgeline.notify"
+SET_ASIDE_QUEUE = "judgeline.set-aside"
+
+BINDINGS = {INGEST_QUEUE: ((IN_EXCHANGE, SUBMISSION_RECEIVED),)}
+
+MAX_DELIVERIES = 12
+"""After this many deliveries that were never settled, the broker sets a message aside."""
+
+QueueArguments = dict[str, str | int]
+
+
+def policy_queue(lane: Lane) -> str:
+    return f"judgeline.policy.{lane}"
+
+
+def retry_queue(delay_ms: int) -> str:
+    """Also the name of the exchange in front of it. One for each delay: only a head expires."""
+    return f"judgeline.retry.{delay_ms}ms"
+
+
+class Route(BaseModel):
+    """What a worker must offer to take some work. Each has a queue, made when first needed."""
+
+    model_config = ConfigDict(frozen=True)
+
+    stage: str
+    lane: Lane
+    problem_type: str
+    toolchains: tuple[str, ...]
+
+    @property
+    def queue(self) -> str:
+        toolchains = "+".join(self.toolchains) or "none"
+        return f"judgeline.{self.stage}.{self.lane}.{self.problem_type}.{toolchains}"
+
+
+# Without both of the last two, the broker may drop a message that it dead-letters.
+_DEAD_LETTERS: QueueArguments = {
+    "x-dead-letter-exchange": "",
+    "x-dead-letter-strategy": "at-least-once",
+    "x-overflow": "reject-publish",
+}
+
+
+def queue_arguments(queue: str) -> QueueArguments:
+    if queue == SET_ASIDE_QUEUE:
+        return {"x-queue-type": "quorum", "x-delivery-limit": -1}
+    return _DEAD_LETTERS | {
+        "x-queue-type": "quorum",
+        "x-delivery-limit": MAX_DELIVERIES,
+        "x-dead-letter-routing-key": SET_ASIDE_QUEUE,
+    }
+
+
+def retry_arguments(delay_ms: int) -> QueueArguments:
+    """An expired message goes to the queue that its routing key names."""
+    return _DEAD_LETTERS | {"x-queue-type": "quorum", "x-message-ttl": delay_ms}

@@ -1,0 +1,1 @@
+"""Compiles submissions and jury programs."""

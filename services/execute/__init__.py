@@ -1,0 +1,1 @@
+"""Runs slices of tests."""

@@ -1,0 +1,1 @@
+"""Takes problems and submissions, by HTTP and AMQP."""

@@ -1,0 +1,1 @@
+"""Pins a problem version and applies its source rules."""

@@ -1,0 +1,1 @@
+"""What every stage shares: settings, the broker, retries, leases and metrics."""

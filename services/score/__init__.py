@@ -1,0 +1,1 @@
+"""Decides what runs next, makes results, and sweeps up lost work."""

@@ -1,0 +1,80 @@
+"""What every collection shares."""
+
+from collections.abc import Mapping, Sequence
+from datetime import UTC, datetime
+from typing import Any, ClassVar, Generic, TypeVar
+
+from motor.motor_asyncio import AsyncIOMotorDatabase
+from pydantic import ConfigDict
+from pymongo import IndexModel
+from pymongo.errors import DuplicateKeyError
+
+from judgeline.errors import InfrastructureError
+from judgeline.model.base import Frozen
+
+FORMAT_VERSION = 1
+
+Bson = dict[str, Any]
+Database = AsyncIOMotorDatabase[Bson]
+
+
+def now() -> datetime:
+    """In whole milliseconds, as stored, so that a document equals itself read back."""
+    moment = datetime.now(UTC)
+    return moment.replace(microsecond=moment.microsecond // 1000 * 1000)
+
+
+class Document(Frozen):
+    # During a rolling upgrade, a newer stage may have added fields.
+    model_config = ConfigDict(extra="ignore")
+
+    id: str
+
+    def to_bson(self) -> Bson:
+        return {"_id": self.id, "format": FORMAT_VERSION} | self.model_dump(exclude={"id"})
+
+
+D = TypeVar("D", bound=Document)
+
+
+class Collection(Generic[D]):
+    name: ClassVar[str]
+    indexes: ClassVar[Sequence[IndexModel]] = ()
+    document: type[D]
+
+    def __init__(self, database: Database) -> None:
+        self._raw = database[self.name]
+
+    async def create_indexes(self) -> None:
+        if self.indexes:
+            await self._raw.create_indexes(list(self.indexes))
+
+    async def get(self, document_id: str) -> D | None:
+        found = await self._raw.find_one({"_id": document_id})
+        return None if found is None else self._read(found)
+
+    async def require(self, document_id: str) -> D:
+        if (found := await self.get(document_id)) is None:
+            raise InfrastructureError("missing_data", f"{self.name} lacks {document_id!r}")
+        return found
+
+    async def insert_once(self, document: D) -> D:
+        """The first one wins. Returns the one that is stored."""
+        try:
+            await self._raw.insert_one(document.to_bson())
+        except DuplicateKeyError:
+            return await self.require(document.id)
+        return document
+
+    async def _find(
+        self, query: Mapping[str, object], *, sort: Sequence[tuple[str, int]] = (), limit: int = 0
+    ) -> list[D]:
+        cursor = self._raw.find(query, sort=list(sort) or None, limit=limit)
+        return [self._read(found) for found in await cursor.to_list(None)]
+
+    def _read(self, found: Bson) -> D:
+        if found["format"] > FORMAT_VERSION:
+            raise InfrastructureError(
+                "newer_format", f"{self.name} holds data of a newer Judgeline; upgrade this stage"
+            )
+        return self.document.model_validate(found | {"id": found["_id"]})

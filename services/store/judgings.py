@@ -1,0 +1,171 @@
+"""A judging is one attempt at one phase of a submission, and where it stands.
+
+It changes only by compare-and-set on `revision`, so of two stages that race, one wins whole.
+"""
+
+from datetime import datetime
+from enum import StrEnum
+from typing import Annotated
+
+from pydantic import Field
+from pymongo import IndexModel
+
+from contracts.topology import NOTIFY_QUEUE, SCORE_QUEUE, TIMED_QUEUE, Route, policy_queue
+from contracts.work import Lane
+from judgeline.model.base import Frozen
+from judgeline.model.files import Blob
+from judgeline.model.outcome import Step
+from judgeline.model.package import MAIN_PHASE
+from judgeline.model.program import Answers, Program, Runnable
+from judgeline.model.result import Result, Status
+from services.store.documents import Bson, Collection, Document
+from services.store.submissions import Request, SubmissionRecord
+
+
+class Stage(StrEnum):
+    POLICY = "policy"
+    HELD_FOR_PROBLEM = "held_for_problem"
+    HELD_FOR_MEMBER = "held_for_member"
+    BUILD = "build"
+    SCORE = "score"
+    EXECUTE = "execute"
+    NOTIFY = "notify"
+    TIMED = "timed"
+    SETTLED = "settled"
+
+
+_UNDER_WAY = (Stage.BUILD, Stage.SCORE, Stage.EXECUTE)
+
+
+class Pin(Frozen):
+    """The problem version that a judging keeps to."""
+
+    version: int
+    type: str
+    package: Blob
+
+
+class Slice(Frozen):
+    number: int
+    steps: tuple[Step, ...]
+
+
+class Ending(Frozen):
+    result: Blob
+    """The operator's view of the `Result`, as JSON."""
+    status: Status
+    verdict: str | None
+    at: datetime
+
+
+class Judging(Document):
+    submission_id: str
+    phase: str = MAIN_PHASE
+    attempt: int = 1
+    problem_id: str
+    member_id: str = ""
+    lane: Lane
+    submitted_at: datetime
+    ordered_at: datetime
+    request: Request | None = None
+    timing_run: int | None = None
+    """Instead of a request: which jury solution is timed."""
+
+    revision: int = 0
+    stage: Stage = Stage.POLICY
+    pin: Pin | None = None
+    toolchains: tuple[str, ...] = ()
+    """The submission's and the jury's."""
+    entry: Annotated[Program | Answers, Field(discriminator="kind")] | None = None
+    runnable: Runnable | None = None
+    early_result: Result | None = None
+    """Ends the judging without its tests."""
+    open_slices: tuple[Slice, ...] = ()
+    slice_count: int = 0
+    ending: Ending | None = None
+
+    @classmethod
+    def of(
+        cls, submission: SubmissionRecord, *, phase: str, attempt: int, lane: Lane, at: datetime
+    ) -> "Judging":
+        return cls(
+            id=f"{submission.id}/{phase}/{attempt}",
+            submission_id=submission.id,
+            phase=phase,
+            attempt=attempt,
+            problem_id=submission.problem_id,
+            member_id=submission.member.id,
+            lane=lane,
+            submitted_at=submission.submitted_at,
+            ordered_at=at,
+            request=submission.request,
+        )
+
+    def route(self, stage: Stage) -> Route:
+        assert self.pin is not None
+        return Route(
+            stage=stage, lane=self.lane, problem_type=self.pin.type, toolchains=self.toolchains
+        )
+
+    @property
+    def queue(self) -> str | None:
+        """Where a message must be, for the judging to go on."""
+        if self.stage in (Stage.BUILD, Stage.EXECUTE):
+            return self.route(self.stage).queue
+        return {
+            Stage.POLICY: policy_queue(self.lane),
+            Stage.SCORE: SCORE_QUEUE,
+            Stage.NOTIFY: NOTIFY_QUEUE,
+            Stage.TIMED: TIMED_QUEUE,
+        }.get(self.stage)
+
+    def to_bson(self) -> Bson:
+        return super().to_bson() | {"queue": self.queue}
+
+
+class Judgings(Collection[Judging]):
+    name = "judgings"
+    document = Judging
+    indexes = (
+        IndexModel([("submission_id", 1)]),
+        IndexModel([("queue", 1), ("ordered_at", 1)]),
+        IndexModel([("stage", 1), ("problem_id", 1), ("ordered_at", 1)]),
+        IndexModel([("stage", 1), ("member_id", 1), ("lane", 1), ("ordered_at", 1)]),
+    )
+
+    async def change(self, judging: Judging, **changes: object) -> Judging | None:
+        """None when someone else has changed it since it was read."""
+        changed = judging.replace(**changes, revision=judging.revision + 1)
+        fields = changed.model_dump(include={*changes, "revision"}) | {"queue": changed.queue}
+        written = await self._raw.update_one(
+            {"_id": judging.id, "revision": judging.revision}, {"$set": fields}
+        )
+        return changed if written.matched_count else None
+
+    async def of_submission(self, submission_id: str) -> list[Judging]:
+        return await self._find({"submission_id": submission_id})
+
+    async def queues_awaited(self) -> list[str]:
+        return await self._raw.distinct("queue", {"queue": {"$gt": ""}})
+
+    async def awaiting(self, queue: str, *, limit: int) -> list[Judging]:
+        return await self._find({"queue": queue}, sort=[("ordered_at", 1)], limit=limit)
+
+    async def count_under_way(self, member_id: str, lane: Lane) -> int:
+        return await self._raw.count_documents(
+            {"stage": {"$in": _UNDER_WAY}, "member_id": member_id, "lane": lane}
+        )
+
+    async def held_for_member(self, member_id: str, lane: Lane, *, limit: int) -> list[Judging]:
+        query = {"stage": Stage.HELD_FOR_MEMBER, "member_id": member_id, "lane": lane}
+        return await self._find(query, sort=[("ordered_at", 1)], limit=limit)
+
+    async def held_for_problem(self, problem_id: str, *, limit: int) -> list[Judging]:
+        query = {"stage": Stage.HELD_FOR_PROBLEM, "problem_id": problem_id}
+        return await self._find(query, sort=[("ordered_at", 1)], limit=limit)
+
+    async def members_held(self) -> list[str]:
+        return await self._raw.distinct("member_id", {"stage": Stage.HELD_FOR_MEMBER})
+
+    async def problems_held(self) -> list[str]:
+        return await self._raw.distinct("problem_id", {"stage": Stage.HELD_FOR_PROBLEM})

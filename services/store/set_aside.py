@@ -1,0 +1,32 @@
+"""Messages that could not be handled, kept for the operator."""
+
+import hashlib
+from datetime import datetime
+
+from pymongo import IndexModel
+
+from judgeline.model.files import Blob
+from services.store.documents import Collection, Document, now
+
+
+class SetAsideMessage(Document):
+    queue: str
+    body: Blob
+    reason: str
+    at: datetime
+
+
+class SetAside(Collection[SetAsideMessage]):
+    name = "set_aside"
+    document = SetAsideMessage
+    indexes = (IndexModel([("at", -1)]),)
+
+    async def keep(self, queue: str, body: Blob, reason: str) -> SetAsideMessage:
+        """The same message for the same reason is kept once."""
+        key = hashlib.sha256(f"{queue} {body.sha256} {reason}".encode()).hexdigest()[:24]
+        return await self.insert_once(
+            SetAsideMessage(id=key, queue=queue, body=body, reason=reason, at=now())
+        )
+
+    async def newest(self, limit: int) -> list[SetAsideMessage]:
+        return await self._find({}, sort=[("at", -1)], limit=limit)

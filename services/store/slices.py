@@ -1,0 +1,28 @@
+"""What each slice of tests gave. The first outcome wins."""
+
+from collections.abc import Iterable
+from datetime import datetime
+
+from judgeline.model.outcome import Outcome
+from services.store.documents import Collection, Document
+
+
+def slice_id(judging_id: str, number: int) -> str:
+    return f"{judging_id}/{number}"
+
+
+class SliceOutcome(Document):
+    number: int
+    outcomes: tuple[Outcome, ...]
+    """Of the slice's first steps: it may have been cut short."""
+    worker: str
+    finished_at: datetime
+
+
+class Slices(Collection[SliceOutcome]):
+    name = "slices"
+    document = SliceOutcome
+
+    async def among(self, judging_id: str, numbers: Iterable[int]) -> list[SliceOutcome]:
+        ids = [slice_id(judging_id, number) for number in numbers]
+        return await self._find({"_id": {"$in": ids}}) if ids else []

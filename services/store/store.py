@@ -1,0 +1,56 @@
+"""One connection, and every collection on it."""
+
+from motor.motor_asyncio import AsyncIOMotorClient
+from pymongo.errors import ConnectionFailure, PyMongoError, WriteConcernError
+
+from services.store.blobs import Blobs
+from services.store.builds import Builds
+from services.store.documents import Bson, Collection
+from services.store.judgings import Judgings
+from services.store.problems import Problems
+from services.store.routes import Routes
+from services.store.set_aside import SetAside
+from services.store.slices import Slices
+from services.store.submissions import Submissions
+from services.store.tokens import Tokens
+from services.store.versions import Versions
+from services.store.workers import Workers
+
+
+def is_database_outage(error: BaseException) -> bool:
+    return isinstance(error, ConnectionFailure | WriteConcernError) or (
+        isinstance(error, PyMongoError) and error.timeout
+    )
+
+
+class Store:
+    def __init__(self, url: str) -> None:
+        # A message is acknowledged on the strength of a write, so each must survive a crash.
+        self._client: AsyncIOMotorClient[Bson] = AsyncIOMotorClient(
+            url,
+            w="majority",
+            journal=True,
+            tz_aware=True,
+            serverSelectionTimeoutMS=5000,
+            socketTimeoutMS=60_000,
+        )
+        database = self._client.get_default_database("judgeline")
+        self.blobs = Blobs(database)
+        self.builds = Builds(database)
+        self.judgings = Judgings(database)
+        self.problems = Problems(database)
+        self.routes = Routes(database)
+        self.set_aside = SetAside(database)
+        self.slices = Slices(database)
+        self.submissions = Submissions(database)
+        self.tokens = Tokens(database)
+        self.versions = Versions(database)
+        self.workers = Workers(database)
+
+    async def create_indexes(self) -> None:
+        for part in vars(self).values():
+            if isinstance(part, Collection):
+                await part.create_indexes()
+
+    def close(self) -> None:
+        self._client.close()

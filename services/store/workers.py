@@ -1,0 +1,45 @@
+"""Each running process's lease: what it offers, and which judgings it has in hand."""
+
+from datetime import datetime
+
+from pymongo import IndexModel
+
+from judgeline.model.base import Frozen
+from services.store.documents import Collection, Document, now
+
+
+class Trouble(Frozen):
+    """Why a worker does not yet take from a queue that it offers."""
+
+    queue: str
+    reason: str
+
+
+class Offer(Frozen):
+    slots: int
+    problem_types: tuple[str, ...]
+    toolchains: tuple[str, ...]
+    troubles: tuple[Trouble, ...] = ()
+
+
+class Worker(Document):
+    stage: str
+    offer: Offer | None
+    queues: tuple[str, ...]
+    holding: tuple[str, ...]
+    expires_at: datetime
+
+
+class Workers(Collection[Worker]):
+    name = "workers"
+    document = Worker
+    indexes = (IndexModel([("expires_at", 1)], expireAfterSeconds=3600),)
+
+    async def renew(self, worker: Worker) -> None:
+        await self._raw.replace_one({"_id": worker.id}, worker.to_bson(), upsert=True)
+
+    async def leave(self, worker_id: str) -> None:
+        await self._raw.delete_one({"_id": worker_id})
+
+    async def alive(self) -> list[Worker]:
+        return await self._find({"expires_at": {"$gt": now()}})
