@@ -26,6 +26,8 @@ class Program(Frozen):
     files: tuple[File, ...] = Field(min_length=1)
     entry_point: str | None = None
     """The file or class to start, where the toolchain's own rule should not choose."""
+    profile: str | None = None
+    """A variant of the toolchain's commands, such as `marathon`."""
 
 
 class Answers(Frozen):
@@ -54,6 +56,7 @@ class Executable(Frozen):
     language: str
     files: tuple[File, ...]
     entry_point: str | None = None
+    profile: str | None = None
     log: str = ""
     cpu_features: tuple[str, ...] = ()
     """What a processor must offer, when the build was tuned to the machine that made it."""

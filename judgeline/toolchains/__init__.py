@@ -1,0 +1,1 @@
+"""Languages as data records, and building programs with them."""

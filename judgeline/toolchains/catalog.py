@@ -1,0 +1,129 @@
+"""The toolchains that this installation knows: ours, with the operator's file laid over them."""
+
+import os
+from collections.abc import Collection, Mapping
+from functools import cache
+from pathlib import Path
+from typing import Any, Self
+
+from pydantic import Field, ValidationError
+from ruamel.yaml import YAML, YAMLError
+
+from judgeline.errors import InfrastructureError, InputError
+from judgeline.model.base import Frozen
+from judgeline.toolchains.record import Toolchain
+
+FILE_SETTING = "JUDGELINE_TOOLCHAINS_FILE"
+_BUILT_IN = Path(__file__).with_name("data")
+
+Fields = dict[str, Any]
+
+
+class _Document(Frozen):
+    environments: dict[str, Fields] = Field(default_factory=dict)
+    templates: dict[str, Fields] = Field(default_factory=dict)
+    toolchains: dict[str, Fields | None] = Field(default_factory=dict)
+    aliases: dict[str, str] = Field(default_factory=dict)
+    defaults: dict[str, str] = Field(default_factory=dict)
+    profiles: dict[str, dict[str, str]] = Field(default_factory=dict)
+
+    def overlaid(self, other: "_Document") -> "_Document":
+        """An environment is replaced whole; everything else changes field by field."""
+        merged = _merged(self.model_dump(), other.model_dump())
+        return _Document(**merged | {"environments": self.environments | other.environments})
+
+
+class Catalog:
+    def __init__(self, document: _Document) -> None:
+        self._document = document
+        self._toolchains = {
+            id: _record(id, document) for id, fields in document.toolchains.items() if fields
+        }
+        self.ids = tuple(id for id, found in self._toolchains.items() if not found.jury_only)
+
+    @classmethod
+    def load(cls, file: Path | None = None) -> Self:
+        chosen = file or os.environ.get(FILE_SETTING)
+        if not chosen:
+            return cls(_built_in())
+        try:
+            return cls(_built_in().overlaid(_read(Path(chosen))))
+        except (OSError, YAMLError, ValueError) as error:
+            raise InputError(f"{chosen}: {_explain(error)}") from error
+
+    def get(self, id: str) -> Toolchain:
+        if found := self._find(id):
+            return found
+        message = f"unknown language {id!r}; the choices are {', '.join(self.ids)}"
+        raise InfrastructureError("unknown_language", message, retryable=False)
+
+    def for_extension(self, extension: str, among: Collection[str] = ()) -> Toolchain | None:
+        """The default for such files or, if `among` rules that out, the first that it allows."""
+        extension = extension.lower()
+        for id in (self._document.defaults.get(extension, ""), *self.ids):
+            found = self._find(id)
+            allowed = found and (not among or found.id in among or found.family in among)
+            if found and allowed and extension in found.extensions:
+                return found
+        return None
+
+    def declared_by_extension(self, profile: str) -> Mapping[str, str]:
+        """For a profile in which the extension declares the language: the ids, best first."""
+        return self._document.profiles.get(profile, {})
+
+    def _find(self, id: str) -> Toolchain | None:
+        return self._toolchains.get(id) or self._toolchains.get(self._document.aliases.get(id, ""))
+
+
+@cache
+def _built_in() -> _Document:
+    document = _Document()
+    for file in sorted(_BUILT_IN.glob("*.yaml")):
+        document = document.overlaid(_read(file))
+    return document
+
+
+def _read(file: Path) -> _Document:
+    return _Document.model_validate(YAML(typ="safe").load(file) or {})
+
+
+def _merged(below: Fields, above: Fields) -> Fields:
+    merged = dict(below)
+    for key, value in above.items():
+        both_tables = isinstance(value, dict) and isinstance(below.get(key), dict)
+        merged[key] = _merged(below[key], value) if both_tables else value
+    return merged
+
+
+def _inherited(name: str, document: _Document, heirs: tuple[str, ...] = ()) -> Fields:
+    own = document.toolchains.get(name) or document.templates.get(name)
+    if own is None or name in heirs:
+        raise ValueError(f"cannot extend {name!r}: it is unknown, or extends itself")
+    fields = dict(own)
+    if parent := fields.pop("extends", None):
+        return _merged(_inherited(str(parent), document, (*heirs, name)), fields)
+    return fields
+
+
+def _record(id: str, document: _Document) -> Toolchain:
+    def with_environment(fields: Fields) -> Fields:
+        name = str(fields.get("environment"))
+        if name not in document.environments:
+            raise ValueError(f"environment must be one of {', '.join(document.environments)}")
+        return fields | {"id": id, "environment": document.environments[name] | {"name": name}}
+
+    try:
+        fields = _inherited(id, document)
+        changes = _Document(templates=fields.pop("profiles", None) or {}).templates
+        profiles = {name: with_environment(_merged(fields, changes[name])) for name in changes}
+        return Toolchain.model_validate(with_environment(fields) | {"profiles": profiles})
+    except ValueError as error:
+        raise ValueError(f"toolchain {id}: {_explain(error)}") from error
+
+
+def _explain(error: Exception) -> str:
+    if not isinstance(error, ValidationError):
+        return str(error)
+    first = error.errors()[0]
+    place = ".".join(map(str, first["loc"]))
+    return f"{place}: {first['msg']}" if place else first["msg"]

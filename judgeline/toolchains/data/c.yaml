@@ -1,0 +1,63 @@
+# With glibc 2.34 threads work in a static binary, which then runs without its toolchain.
+environments:
+  gcc:
+    packages: [gcc=14.3.0, gxx=14.3.0, sysroot_linux-64=2.34]
+  clang:
+    packages: [gcc=14.3.0, gxx=14.3.0, sysroot_linux-64=2.34, clang=20.1.8, clangxx=20.1.8]
+
+defaults: {.c: c11-gcc, .cpp: cpp20-gcc, .cc: cpp20-gcc, .cxx: cpp20-gcc, .c++: cpp20-gcc}
+aliases: {cpp: cpp20-gcc}
+
+templates:
+  c:
+    family: c
+    extensions: [.c]
+    source_name: main.c
+    build:
+      command: ["/toolchain/bin/{compiler}", "{flags}", -static, -s, -idirafter, ., -x, c, "{sources}",
+                -o, /tmp/out/program, -lm]
+    run: {command: [/program/program]}
+    smoke: |
+      #include <stdio.h>
+      int main(void) { int a, b; if (scanf("%d %d", &a, &b) == 2) printf("%d\n", a + b); return 0; }
+  cpp:
+    extends: c
+    family: cpp
+    extensions: [.cpp, .cc, .cxx, .c++]
+    also_compiles: [.c]
+    source_name: main.cpp
+    build:
+      command: ["/toolchain/bin/{compiler}", "{flags}", -static, -s, "{precompiled}", -idirafter, .,
+                -x, c++, "{sources}", -o, /tmp/out/program]
+      precompiled:
+        header: bits/stdc++.h
+        command: ["/toolchain/bin/{compiler}", "{flags}", -x, c++-header, precompiled.h,
+                  -o, /tmp/out/precompiled.h.gch]
+    out_of_memory: "instance of 'std::bad_alloc'"
+  c-gcc: {extends: c, environment: gcc, values: {compiler: gcc}}
+  c-clang: {extends: c, environment: clang, values: {compiler: clang}}
+  cpp-gcc: {extends: cpp, environment: gcc, values: {compiler: g++}}
+  cpp-clang: {extends: cpp, environment: clang, values: {compiler: clang++}}
+
+toolchains:
+  c23-gcc: {extends: c-gcc, label: C23 (GCC), values: {flags: [-O2, -std=c23]}}
+  c11-gcc: {extends: c-gcc, label: C11 (GCC), values: {flags: [-O2, -std=c11]}}
+  c99-gcc: {extends: c-gcc, label: C99 (GCC), values: {flags: [-O2, -std=c99]}}
+  c89-gcc: {extends: c-gcc, label: C89 / ANSI C (GCC), values: {flags: [-O2, -std=c89, -pedantic-errors]}}
+  c23-clang: {extends: c-clang, label: C23 (Clang), values: {flags: [-O2, -std=c23]}}
+  c11-clang: {extends: c-clang, label: C11 (Clang), values: {flags: [-O2, -std=c11]}}
+  c99-clang: {extends: c-clang, label: C99 (Clang), values: {flags: [-O2, -std=c99]}}
+  c89-clang: {extends: c-clang, label: C89 / ANSI C (Clang), values: {flags: [-O2, -std=c89, -pedantic-errors]}}
+  cpp23-gcc:
+    extends: cpp-gcc
+    label: C++23 (GCC)
+    values: {flags: [-O2, -std=c++23]}
+    profiles:
+      marathon: {source_name: Solution.cpp, values: {flags: [-std=gnu++23, -O3, "-march={march}"]}}
+  cpp20-gcc: {extends: cpp-gcc, label: C++20 (GCC), values: {flags: [-O2, -std=c++20]}}
+  cpp17-gcc: {extends: cpp-gcc, label: C++17 (GCC), values: {flags: [-O2, -std=c++17]}}
+  cpp11-gcc: {extends: cpp-gcc, label: C++11 (GCC), values: {flags: [-O2, -std=c++11]}}
+  cpp23-clang: {extends: cpp-clang, label: C++23 (Clang), values: {flags: [-O2, -std=c++23]}}
+  cpp20-clang: {extends: cpp-clang, label: C++20 (Clang), values: {flags: [-O2, -std=c++20]}}
+  cpp17-clang: {extends: cpp-clang, label: C++17 (Clang), values: {flags: [-O2, -std=c++17]}}
+  cpp11-clang: {extends: cpp-clang, label: C++11 (Clang), values: {flags: [-O2, -std=c++11]}}

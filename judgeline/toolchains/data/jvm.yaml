@@ -1,0 +1,89 @@
+# Each prepare script makes a class data archive, which shortens the JVM's start.
+environments:
+  java8:
+    packages: [openjdk=8.0.472]
+    prepare: bin/java -Xshare:dump
+  java21:
+    packages: [openjdk=21.0.10]
+  kotlin:
+    packages: [openjdk=21.0.10, kotlin=2.2.21]
+
+defaults: {.java: java21}
+
+templates:
+  jvm:
+    entry: {kind: class, names: [Main, MainKt, Solution, SolutionKt]}
+    # The young generation is small so that one array can take most of the limit.
+    sizes:
+      heap: {share: 0.97, minus_mib: 22, min_mib: 8}
+      first_heap: {share: 0.5, minus_mib: 11, min_mib: 8}
+      young: {share: 0.07, min_mib: 2}
+      stack: {max_mib: 1024}
+      compiler_heap: {share: 0.7, minus_mib: 64, min_mib: 32}
+    values:
+      vm: [-XX:+UseSerialGC, -XX:-UsePerfData, -Xshare:auto, -XX:+DisplayVMOutputToStderr,
+           -XX:+ExitOnOutOfMemoryError, -Dfile.encoding=UTF-8, -Djava.awt.headless=true]
+      memory: ["-Xms{first_heap_mib}m", "-Xmx{heap_mib}m", "-Xmn{young_mib}m", "-Xss{stack_mib}m"]
+      class_path: /program
+    run:
+      command: [/toolchain/bin/java, "{vm}", "{memory}", -cp, "{class_path}", "{entry}"]
+      processes: 256
+    out_of_memory: "java\\.lang\\.OutOfMemoryError"
+    profiles:
+      marathon:
+        sizes: {heap: {max_mib: 1024}}
+        values: {memory: ["-Xms{heap_mib}m", "-Xmx{heap_mib}m", "-Xss{stack_mib}m"]}
+  java:
+    extends: jvm
+    family: java
+    extensions: [.java]
+    source_name: Main.java
+    named_after_public_class: true
+    values: {helpers: []}
+    build:
+      command: [/toolchain/bin/javac, -J-XX:+UseSerialGC, -J-XX:-UsePerfData, -J-XX:TieredStopAtLevel=1,
+                -J-Xshare:auto, -J-Xss64m, "-J-Xmx{compiler_heap_mib}m", -encoding, UTF-8, -proc:none,
+                -d, /tmp/out, "{sources}", "{helpers}"]
+    smoke: |
+      public class Main {
+          public static void main(String[] args) {
+              java.util.Scanner in = new java.util.Scanner(System.in);
+              System.out.println(in.nextInt() + in.nextInt());
+          }
+      }
+    profiles:
+      marathon:
+        source_name: Solution.java
+        values: {helpers: [/tmp/Load.java]}
+        build:
+          files:
+            Load.java: |
+              package judgeline;
+              class Load {
+                  public static void main(String[] args) throws Exception {
+                      Class.forName(args[0]);
+                      Runtime.getRuntime().halt(0);
+                  }
+              }
+        check:
+          command: [/toolchain/bin/java, "{vm}", "{memory}", -cp, /program, judgeline.Load, "{entry}"]
+          processes: 256
+
+toolchains:
+  java21: {extends: java, label: Java 21 (OpenJDK), environment: java21}
+  java8: {extends: java, label: Java 8 (OpenJDK), environment: java8}
+  kotlin:
+    extends: jvm
+    family: kotlin
+    label: Kotlin 2.2 (JVM)
+    extensions: [.kt]
+    source_name: Main.kt
+    environment: kotlin
+    values: {class_path: "/program:/toolchain/libexec/kotlin/lib/kotlin-stdlib.jar"}
+    build:
+      command: [/toolchain/bin/java, "{vm}", -XX:TieredStopAtLevel=1, -Xss64m, -Xmn64m, "-Xmx{compiler_heap_mib}m",
+                -cp, /toolchain/libexec/kotlin/lib/kotlin-compiler.jar, org.jetbrains.kotlin.cli.jvm.K2JVMCompiler,
+                -kotlin-home, /toolchain/libexec/kotlin, -no-reflect, -Xdisable-default-scripting-plugin,
+                -jvm-target, "21", -d, /tmp/out, "{sources}"]
+    smoke: |
+      fun main() = println(readln().split(" ").sumOf { it.toInt() })

@@ -1,0 +1,43 @@
+# The sandbox is read-only, so a stale compiled module would be compiled again in every run.
+environments:
+  python:
+    packages: [python=3.12.13]
+    prepare: bin/python3 -m compileall -q -x '/(test|tests|lib2to3|idlelib|site-packages)/' lib/python3.12
+  pypy:
+    packages: [pypy3.9=7.3.16]
+    prepare: bin/pypy3 -m compileall -q -x '/(test|tests|lib2to3|idlelib|site-packages)/' lib/pypy3.9
+
+aliases: {python: python3}
+defaults: {.py: python3}
+
+templates:
+  python-source:
+    family: python
+    extensions: [.py]
+    source_name: main.py
+    keeps_sources: true
+    entry: {kind: file, names: [__main__.py, main.py], marker: "__name__\\s*==\\s*.__main__"}
+    build:
+      command: ["/toolchain/bin/{interpreter}", -I, -S, -m, py_compile, "{sources}"]
+    run:
+      command: ["/toolchain/bin/{interpreter}", "/program/{entry}"]
+      variables: {PYTHONUTF8: "1", PYTHONDONTWRITEBYTECODE: "1"}
+    out_of_memory: "(?m)^MemoryError\\b|^Using too much memory, aborting"
+    smoke: print(sum(map(int, input().split())))
+
+toolchains:
+  python3:
+    extends: python-source
+    label: Python 3 (CPython)
+    environment: python
+    values: {interpreter: python3}
+    profiles:
+      marathon: {source_name: Solution.py, build: null}
+  pypy3:
+    extends: python-source
+    label: Python 3 (PyPy)
+    environment: pypy
+    values: {interpreter: pypy3}
+    sizes: {heap: {minus_mib: 24, min_mib: 16}}
+    # Left alone, PyPy sizes its collector by the host's cache and memory, not by the limit.
+    run: {variables: {PYPY_GC_NURSERY: 4MB, PYPY_GC_MAX: "{heap_mib}MB"}}

@@ -1,0 +1,29 @@
+environments:
+  rust:
+    packages: [gcc=14.3.0, gxx=14.3.0, sysroot_linux-64=2.34, rust=1.96.0]
+
+toolchains:
+  rust:
+    family: rust
+    label: Rust 1.96
+    extensions: [.rs]
+    source_name: main.rs
+    environment: rust
+    entry: {kind: file, names: [main.rs, src/main.rs], marker: "\\bfn\\s+main\\b"}
+    values: {edition: "2021"}
+    build:
+      command: [/toolchain/bin/rustc, "--edition={edition}", -O, --crate-name=main, --crate-type=bin,
+                -Clinker=/toolchain/bin/gcc, -Ctarget-feature=+crt-static, -Cstrip=symbols,
+                -o, /tmp/out/program, "./{entry}"]
+    run: {command: [/program/program]}
+    out_of_memory: "(?m)^memory allocation of \\d+ bytes failed"
+    smoke: |
+      fn main() {
+          let line = std::io::stdin().lines().next().unwrap().unwrap();
+          println!("{}", line.split(' ').map(|word| word.parse::<i32>().unwrap()).sum::<i32>());
+      }
+    profiles:
+      marathon:
+        source_name: Solution.rs
+        values: {edition: "2024"}
+        run: {variables: {RUST_BACKTRACE: "1"}}

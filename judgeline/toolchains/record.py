@@ -1,0 +1,165 @@
+"""What a language is: a record that says how to install, build and run it."""
+
+import re
+from pathlib import Path, PurePosixPath
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from judgeline.model.base import KIB, MIB, Frozen
+from judgeline.model.files import RelativePath
+
+TOOLCHAIN_FOLDER = "/toolchain"
+PROGRAM_FOLDER = "/program"
+
+Argv = Annotated[tuple[str, ...], Field(min_length=1)]
+Extension = Annotated[str, Field(pattern=r"^\.[^A-Z./]+$")]
+
+
+class Environment(Frozen):
+    """The folder that a sandbox sees at `/toolchain`."""
+
+    name: str = Field(pattern=r"^[\w.+-]+$")
+    packages: tuple[str, ...] = ()
+    folder: Path | None = None
+    """The operator's own installation, instead of packages."""
+    prepare: str = ""
+    """A shell script, run once on the host in the folder that the packages went to."""
+
+    @model_validator(mode="after")
+    def _has_one_origin(self) -> Self:
+        if bool(self.packages) == bool(self.folder):
+            raise ValueError("give either packages or folder")
+        if self.folder and (self.prepare or not self.folder.is_absolute()):
+            raise ValueError("folder must be an absolute path, and takes no prepare script")
+        return self
+
+
+class Size(Frozen):
+    """A part of the memory limit, such as a heap."""
+
+    share: float = Field(default=1, gt=0)
+    minus_mib: int = 0
+    min_mib: int = Field(default=1, ge=1)
+    max_mib: int = 1 << 20
+
+    def mib_within(self, memory_bytes: int) -> int:
+        mib = int(memory_bytes / MIB * self.share) - self.minus_mib
+        return max(self.min_mib, min(mib, self.max_mib))
+
+
+class Command(Frozen):
+    """Arguments and variables are templates, in the syntax of `str.format`."""
+
+    command: Argv
+    variables: dict[str, str] = Field(default_factory=dict)
+    processes: int = Field(default=64, ge=1)
+    """Threads count too."""
+
+    def mentions(self, text: str) -> bool:
+        return any(text in template for template in (*self.command, *self.variables.values()))
+
+
+class PrecompiledHeader(Frozen):
+    header: str
+    command: Argv
+    """Compiles `precompiled.h` into `/tmp/out/precompiled.h.gch`, with the build's own flags."""
+
+
+class Build(Command):
+    processes: int = Field(default=256, ge=1)
+    files: dict[RelativePath, str] = Field(default_factory=dict)
+    """Our own text files, by their path below `/tmp`."""
+    precompiled: PrecompiledHeader | None = None
+
+
+class Entry(Frozen):
+    """How the file or class that starts a program is found."""
+
+    kind: Literal["file", "class"]
+    names: tuple[str, ...] = ()
+    """The usual names, best first."""
+    marker: re.Pattern[str] | None = None
+    """What the right file holds, where no name decides."""
+
+
+class Toolchain(Frozen):
+    id: str = Field(pattern=r"^[\w.+-]+$")
+    family: str
+    label: str
+    extensions: tuple[Extension, ...]
+    also_compiles: tuple[Extension, ...] = ()
+    source_name: RelativePath
+    """What a lone source is called, unless the toolchain has no extensions."""
+    named_after_public_class: bool = False
+    environment: Environment
+    build: Build | None = None
+    keeps_sources: bool = False
+    """Whether the program's own files are there when it runs."""
+    entry: Entry | None = None
+    check: Command | None = None
+    """Run on the built program, under the build's limits. Its failure fails the build."""
+    run: Command
+    mounts: dict[str, RelativePath] = Field(default_factory=dict)
+    """Folders of the environment that are shown at a second place, such as `/usr/bin`."""
+    values: dict[str, str | tuple[str, ...]] = Field(default_factory=dict)
+    """More placeholders. A list stands for several arguments."""
+    sizes: dict[str, Size] = Field(default_factory=dict)
+    out_of_memory: re.Pattern[str] | None = None
+    """What the runtime writes to stderr when it gives up for lack of memory."""
+    smoke: str
+    """A program that reads two integers and prints their sum."""
+    jury_only: bool = False
+    profiles: dict[str, "Toolchain"] = Field(default_factory=dict)
+
+    def accepts(self, file_name: str) -> bool:
+        return PurePosixPath(file_name).suffix.lower() in self.extensions
+
+    def compiles(self, file_name: str) -> bool:
+        suffix = PurePosixPath(file_name).suffix.lower()
+        return not self.extensions or suffix in self.extensions + self.also_compiles
+
+    def in_profile(self, profile: str | None) -> "Toolchain":
+        return self.profiles.get(profile or "", self)
+
+    def ran_out_of_memory(self, stderr: bytes) -> bool:
+        """Only meaningful for a program that failed."""
+        pattern = self.out_of_memory
+        return bool(pattern and pattern.search(stderr.decode(errors="replace")))
+
+    def fill(
+        self, template: Command, memory_bytes: int, **given: str | tuple[str, ...]
+    ) -> tuple[tuple[str, ...], dict[str, str]]:
+        """The arguments and the variables. What is `given` is never read as a template."""
+        known: dict[str, object] = dict(given)
+        for name, size in self.sizes.items():
+            mib = size.mib_within(memory_bytes)
+            known |= {f"{name}_mib": mib, f"{name}_kib": mib * KIB, f"{name}_bytes": mib * MIB}
+        for name, value in self.values.items():
+            known[name] = value if isinstance(value, str) else _expand(value, known)
+        variables = {name: text.format_map(known) for name, text in template.variables.items()}
+        return _expand(template.command, known), variables
+
+    @model_validator(mode="after")
+    def _placeholders_are_known(self) -> Self:
+        commands: list[tuple[Command | None, dict[str, str]]] = [(self.run, {}), (self.check, {})]
+        commands.append((self.build, {"sources": "", "precompiled": ""}))
+        if self.build and self.build.precompiled:
+            commands.append((Command(command=self.build.precompiled.command), {}))
+        for command, given in commands:
+            try:
+                if command:
+                    self.fill(command, MIB, march="", entry="", **given)
+            except (LookupError, AttributeError) as error:
+                raise ValueError(f"unknown placeholder {error}; write a brace twice") from error
+        if not self.build and not self.keeps_sources:
+            raise ValueError("a toolchain without build needs keeps_sources")
+        return self
+
+
+def _expand(templates: tuple[str, ...], known: dict[str, object]) -> tuple[str, ...]:
+    arguments: list[str] = []
+    for template in templates:
+        several = known.get(template[1:-1]) if template.startswith("{") else None
+        arguments += several if isinstance(several, tuple) else [template.format_map(known)]
+    return tuple(arguments)
