@@ -1,0 +1,140 @@
+"""`judgeline judge`: one source against one problem, with no servers."""
+
+import sys
+from itertools import count
+from pathlib import Path
+
+import click
+
+from judgeline.analysis.time_limit import derive
+from judgeline.errors import InfrastructureError, InputError
+from judgeline.judge import Judge
+from judgeline.model.admission import TakesProgram
+from judgeline.model.package import Package
+from judgeline.model.problem import Feedback, Problem
+from judgeline.model.program import Submission
+from judgeline.scoring.results import failed
+from judgeline.scoring.view import participant_view
+from judgeline.toolchains.catalog import Catalog
+from judgeline_cli import options
+from judgeline_cli.local_judge import open_judge
+from judgeline_cli.report import exit_status_of, print_result
+from judgeline_cli.terminal import note, show_progress
+
+
+@click.command()
+@click.argument("package_path", metavar="PROBLEM", type=click.Path(exists=True, path_type=Path))
+@click.argument("source", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@options.language_option
+@options.time_limit_option
+@options.memory_limit_option
+@options.sandbox_option
+@options.slots_option
+@click.option("--phase", metavar="NAME", help="A marathon's phase.  [default: example]")
+@options.reveal_option
+@options.json_option
+def command(
+    package_path: Path,
+    source: Path,
+    language: str | None,
+    time_limit_ms: int | None,
+    memory_bytes: int | None,
+    sandbox: str,
+    slots: int | None,
+    phase: str | None,
+    reveal: bool,
+    as_json: bool,
+) -> None:
+    """Judge SOURCE against PROBLEM, which is a package's folder or zip, or a .json file of tests.
+
+    Exits with 0 when it is accepted, 1 on any other verdict, 2 on bad usage or unreadable input,
+    and 3 on an infrastructure failure.
+    """
+    feedback = Feedback.TESTS
+    time_limits_ms: dict[int, int] = {}
+    try:
+        with open_judge(sandbox, slots) as judge:
+            package = judge.load(
+                package_path, time_limit_ms=time_limit_ms, memory_bytes=memory_bytes
+            )
+            for warning in package.warnings:
+                note(f"Warning: {warning}")
+            submission = _read_submission(judge, _phase_of(package, phase), source, language)
+            problem = _phase_of(_with_time_limit(package, judge), phase)
+            feedback = problem.feedback
+            time_limits_ms = _time_limits_ms(problem, submission, judge.catalog)
+            done = count(1)
+            show_progress("Building...")
+            result = judge.judge(
+                problem,
+                submission,
+                lambda _: show_progress(f"Running: {next(done)} of {len(problem.tests)} tests"),
+            )
+    except InfrastructureError as error:
+        result = failed(error.cause, str(error), error.private)
+
+    if not reveal:
+        if result.private_detail:
+            note("--reveal shows what went wrong in more detail.")
+        result = participant_view(result, feedback)
+    if as_json:
+        click.echo(result.model_dump_json())
+    else:
+        print_result(result, time_limits_ms)
+    sys.exit(exit_status_of(result))
+
+
+def _phase_of(package: Package, name: str | None) -> Problem:
+    problems = {phase.name: phase.problem for phase in package.phases}
+    if name is None:
+        return package.problem
+    if name not in problems:
+        raise click.BadParameter(
+            f"the problem has no phase {name!r}, only {', '.join(problems)}.", param_hint="--phase"
+        )
+    return problems[name]
+
+
+def _read_submission(
+    judge: Judge, problem: Problem, source: Path, language: str | None
+) -> Submission:
+    if language is None and isinstance(problem.takes, TakesProgram):
+        language = _language_of(source, problem.takes, judge.catalog)
+    try:
+        content = judge.blobs.add_file(source)
+    except OSError as error:
+        raise InputError(f"{source}: {error.strerror}") from error
+    return Submission(content=content, language=language, file_name=source.name)
+
+
+def _language_of(source: Path, takes: TakesProgram, catalog: Catalog) -> str:
+    # A language that the problem does not take is still chosen, so that the verdict can say so.
+    toolchain = catalog.for_extension(source.suffix, takes.languages) or catalog.for_extension(
+        source.suffix
+    )
+    if toolchain is None:
+        raise click.UsageError(
+            f"The name {source.name!r} does not tell its language. "
+            "Give --language; `judgeline toolchains` lists the choices."
+        )
+    note(f"Language: {toolchain.id}, chosen by the extension.")
+    return toolchain.id
+
+
+def _with_time_limit(package: Package, judge: Judge) -> Package:
+    if package.time_limit_rule is None:
+        return package
+    note("The package states no time limit. Timing its solutions; --time-limit skips this.")
+    package = derive(package, judge)
+    note(f"Time limit: {package.problem.limits.time_ms / 1000:g} s.")
+    return package
+
+
+def _time_limits_ms(problem: Problem, submission: Submission, catalog: Catalog) -> dict[int, int]:
+    if submission.language is None or not isinstance(problem.takes, TakesProgram):
+        return {}
+    toolchain = catalog.get(submission.language)
+    return {
+        ordinal: problem.limits_for(test, toolchain).time_ms
+        for ordinal, test in enumerate(problem.tests, start=1)
+    }

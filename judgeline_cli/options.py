@@ -1,0 +1,62 @@
+"""Options that several commands share."""
+
+import math
+
+import click
+
+from judgeline.model.base import MIB
+from judgeline.sandbox.backends import BACKENDS
+
+
+def _as_milliseconds(
+    ctx: click.Context, param: click.Parameter, seconds: float | None
+) -> int | None:
+    if seconds is None:
+        return None
+    if math.isnan(seconds):
+        raise click.BadParameter("nan is not a number of seconds.")
+    return round(seconds * 1000)
+
+
+def _as_bytes(ctx: click.Context, param: click.Parameter, mebibytes: int | None) -> int | None:
+    return None if mebibytes is None else mebibytes * MIB
+
+
+json_option = click.option(
+    "--json", "as_json", is_flag=True, help="Print one JSON document on stdout."
+)
+language_option = click.option(
+    "--language", metavar="ID", help="A toolchain id. By default the extension chooses."
+)
+reveal_option = click.option(
+    "--reveal", is_flag=True, help="Show everything, hidden and secret tests too."
+)
+sandbox_option = click.option(
+    "--sandbox",
+    type=click.Choice(BACKENDS),
+    default="native",
+    show_default=True,
+    help="What isolates the programs.",
+)
+slots_option = click.option(
+    "--slots",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help="How many tests run at once. By default one for each core.",
+)
+time_limit_option = click.option(
+    "--time-limit",
+    "time_limit_ms",
+    type=click.FloatRange(0.001, 3600),
+    metavar="SECONDS",
+    callback=_as_milliseconds,
+    help="CPU time for each test, instead of the package's.",
+)
+memory_limit_option = click.option(
+    "--memory-limit",
+    "memory_bytes",
+    type=click.IntRange(1, 65_536),
+    metavar="MIB",
+    callback=_as_bytes,
+    help="Memory for each test, instead of the package's.",
+)

@@ -1,0 +1,59 @@
+"""Writing to a terminal. Whatever came from a program or a package is escaped first."""
+
+import sys
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+
+import click
+
+_CLEAR_LINE = "\r\x1b[K"
+
+
+def inert(text: str) -> str:
+    """One line that cannot move the cursor, change colours or reorder its neighbours."""
+    return "".join(
+        character if character.isprintable() else character.encode("unicode_escape").decode()
+        for character in text
+    )
+
+
+def inert_lines(text: str) -> list[str]:
+    return [inert(line.expandtabs()) for line in text.rstrip("\n").split("\n")]
+
+
+def note(text: str) -> None:
+    """Say something on stderr, which `--json` leaves free."""
+    show_progress("")
+    click.echo("\n".join(inert_lines(text)), err=True)
+
+
+def show_progress(text: str) -> None:
+    """A line that the next one replaces. Logs and pipes are spared it."""
+    if sys.stderr.isatty():
+        click.echo(_CLEAR_LINE + inert(text), err=True, nl=False)
+
+
+@contextmanager
+def clearing_progress() -> Iterator[None]:
+    try:
+        yield
+    finally:
+        show_progress("")
+
+
+def print_table(
+    header: Sequence[str], rows: Sequence[Sequence[str]], right: Collection[str] = ()
+) -> None:
+    """Cells must be inert already, and may be styled. A column with nothing in it is left out."""
+    lines = [[click.style(title, bold=True) for title in header], *rows]
+    widths = {
+        column: max(len(click.unstyle(line[column])) for line in lines)
+        for column in range(len(header))
+        if any(row[column] for row in rows)
+    }
+    for line in lines:
+        cells = []
+        for column, width in widths.items():
+            gap = " " * (width - len(click.unstyle(line[column])))
+            cells.append(gap + line[column] if header[column] in right else line[column] + gap)
+        click.echo("  ".join(cells).rstrip())
