@@ -1,0 +1,1 @@
+"""What may be submitted: languages, file names, sizes and the dictionary."""

@@ -1,0 +1,134 @@
+"""What is checked before anything is built: language, file name, size, then the dictionary."""
+
+from pathlib import Path, PurePosixPath
+
+from judgeline.archive import ArchiveError
+from judgeline.blobs import BlobFolder
+from judgeline.errors import HostError, InfrastructureError
+from judgeline.model.admission import TakesProgram
+from judgeline.model.files import File
+from judgeline.model.problem import Problem
+from judgeline.model.program import Answers, Program, Rejection, Submission
+from judgeline.model.verdict import Verdict
+from judgeline.policy.answers import admit_answers
+from judgeline.policy.dictionary import Dictionary
+from judgeline.policy.scan import scan
+from judgeline.policy.uploads import UploadError, is_archive, shown, stored_clean, unpacked
+from judgeline.toolchains.catalog import Catalog
+from judgeline.toolchains.record import Toolchain
+
+
+def admit(
+    problem: Problem,
+    submission: Submission,
+    catalog: Catalog,
+    blobs: BlobFolder,
+    dictionary: Dictionary,
+) -> Program | Answers | Rejection:
+    takes = problem.takes
+    try:
+        if not isinstance(takes, TakesProgram):
+            return admit_answers(problem, submission, blobs)
+        return _admit_program(takes, submission, _toolchain(submission, catalog), blobs, dictionary)
+    except (ArchiveError, UploadError) as error:
+        is_program = isinstance(takes, TakesProgram)
+        verdict = Verdict.COMPILATION_ERROR if is_program else Verdict.WRONG_ANSWER
+        return Rejection(verdict=verdict, detail=f"The upload cannot be used: {error}.")
+    except OSError as error:
+        message = f"This machine cannot store the upload: {error.strerror}."
+        raise HostError("storage", message, private=str(error)) from error
+
+
+def _toolchain(submission: Submission, catalog: Catalog) -> Toolchain:
+    if not submission.language:
+        message = "The submission names no language."
+        raise InfrastructureError("missing_language", message, retryable=False)
+    toolchain = catalog.get(submission.language)
+    if toolchain.jury_only:
+        message = f"{toolchain.id!r} is not a language that a submission can use."
+        raise InfrastructureError("unknown_language", message, retryable=False)
+    return toolchain
+
+
+def _admit_program(
+    takes: TakesProgram,
+    submission: Submission,
+    toolchain: Toolchain,
+    blobs: BlobFolder,
+    dictionary: Dictionary,
+) -> Program | Rejection:
+    if takes.languages and not {toolchain.id, toolchain.family} & set(takes.languages):
+        return Rejection(
+            verdict=Verdict.POLICY_VIOLATION,
+            detail=f"{toolchain.label} is not allowed here. "
+            f"The problem takes {shown(', '.join(takes.languages))}.",
+        )
+    included = _included(takes, toolchain)
+    if is_archive(submission, blobs):
+        with unpacked(submission, blobs) as paths:
+            files = _stored(paths, takes, toolchain, blobs)
+    else:
+        name = (submission.file_name or "").replace("\\", "/").rpartition("/")[2]
+        paths = {name or toolchain.source_name: blobs.path(submission.content)}
+        files = _stored(paths, takes, toolchain, blobs)
+    if isinstance(files, Rejection):
+        return files
+    jury_names = {file.name for file in included}
+    if takes.dictionary and (rejection := scan(files, jury_names, toolchain, dictionary, blobs)):
+        return rejection
+    if len(files) == 1:
+        files = [files[0].replace(name=_lone_name(files[0].name, toolchain, jury_names))]
+    kept = [file for file in files if not any(_clash(file.name, name) for name in jury_names)]
+    return Program(language=toolchain.id, files=(*kept, *included))
+
+
+def _stored(
+    paths: dict[str, Path], takes: TakesProgram, toolchain: Toolchain, blobs: BlobFolder
+) -> list[File] | Rejection:
+    if not paths:
+        raise UploadError("the zip holds no file")
+    if toolchain.extensions and not any(map(toolchain.accepts, paths)):
+        endings = " or ".join(toolchain.extensions)
+        what = f"{shown(min(paths))} does not" if len(paths) == 1 else "no file in the zip does"
+        return Rejection(
+            verdict=Verdict.COMPILATION_ERROR,
+            detail=f"{toolchain.label} source must end in {endings}, and {what}.",
+        )
+    too_large = Rejection(
+        verdict=Verdict.POLICY_VIOLATION,
+        detail=f"The source is larger than the limit of {takes.max_source_bytes:,} bytes.",
+    )
+    # The clean text is what counts, and UTF-16 with CRLF can be four times its size.
+    if sum(path.stat().st_size for path in paths.values()) > 4 * takes.max_source_bytes + 4:
+        return too_large
+    files = [
+        File(name=shown(name) if len(paths) == 1 else name, blob=stored_clean(path, name, blobs))
+        for name, path in paths.items()
+    ]
+    # Cleaning may add a final newline, which is not the participant's.
+    size_bytes = sum(
+        min(file.blob.size_bytes, path.stat().st_size)
+        for file, path in zip(files, paths.values(), strict=True)
+    )
+    return too_large if size_bytes > takes.max_source_bytes else files
+
+
+def _included(takes: TakesProgram, toolchain: Toolchain) -> tuple[File, ...]:
+    for language in (toolchain.id, toolchain.family):
+        for code in takes.included:
+            if language in code.languages:
+                return code.files
+    return next((code.files for code in takes.included if not code.languages), ())
+
+
+def _lone_name(given: str, toolchain: Toolchain, jury_names: set[str]) -> str:
+    """Where the jury's code is what starts, it finds the submission by the name it was given."""
+    wanted = PurePosixPath(toolchain.source_name)
+    starts = {wanted.name.lower(), f"main{wanted.suffix}", f"__main__{wanted.suffix}"}
+    if not starts & {name.lower() for name in jury_names}:
+        return wanted.name
+    return f"solution{wanted.suffix}" if given.lower() in starts else given
+
+
+def _clash(name: str, other: str) -> bool:
+    return name == other or name.startswith(f"{other}/") or other.startswith(f"{name}/")

@@ -1,0 +1,69 @@
+"""The dictionary applied to a submission's files, and the verdict that says what it found."""
+
+from collections.abc import Collection, Sequence
+
+from judgeline.blobs import BlobFolder
+from judgeline.model.files import File
+from judgeline.model.program import Rejection
+from judgeline.model.verdict import Verdict
+from judgeline.policy.c_scan import scan_c
+from judgeline.policy.dictionary import Dictionary
+from judgeline.policy.findings import Budget, TooInvolved
+from judgeline.policy.python_scan import scan_python
+from judgeline.policy.uploads import shown
+from judgeline.toolchains.record import Toolchain
+
+MAX_LISTED = 100
+_C_FILES = (
+    ".c",
+    ".cc",
+    ".cpp",
+    ".cxx",
+    ".c++",
+    ".h",
+    ".hh",
+    ".hpp",
+    ".hxx",
+    ".inc",
+    ".ipp",
+    ".tcc",
+)
+
+
+def scan(
+    files: Sequence[File],
+    jury_names: Collection[str],
+    toolchain: Toolchain,
+    dictionary: Dictionary,
+    blobs: BlobFolder,
+) -> Rejection | None:
+    if toolchain.family not in ("c", "cpp", "python"):
+        return None
+    is_python = toolchain.family == "python"
+    endings = (*toolchain.extensions, *(() if is_python else _C_FILES))
+    own_files = {*jury_names, *(file.name for file in files)}
+    budget, lines = Budget(), []
+    for file in files:
+        if len(files) > 1 and not file.name.lower().endswith(endings):
+            continue
+        # A file with control bytes is stored as it came, and compilers end a line at CR too.
+        text = blobs.read(file.blob).replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        text = text.removeprefix(b"\xef\xbb\xbf")
+        try:
+            if is_python:
+                violations = scan_python(text, dictionary, budget)
+            else:
+                violations = scan_c(text, dictionary, budget, own_files)
+        except TooInvolved as error:
+            detail = f"The source cannot be checked: {error}."
+            return Rejection(verdict=Verdict.POLICY_VIOLATION, detail=detail)
+        place = f"{shown(file.name)}, " if len(files) > 1 else ""
+        lines += [
+            f"{found.rule}: {found.matched} ({place}line {found.line})" for found in violations
+        ]
+    if not lines:
+        return None
+    detail = lines[0] if len(lines) == 1 else f"{lines[0]}, and {len(lines) - 1} more"
+    if len(lines) > MAX_LISTED:
+        lines[MAX_LISTED:] = [f"and {len(lines) - MAX_LISTED} more"]
+    return Rejection(verdict=Verdict.POLICY_VIOLATION, detail=detail, log="\n".join(lines))
