@@ -50,6 +50,8 @@ class JuryProgram(Frozen):
     build_limits: BuildLimits = BuildLimits()
     points_are_fractions: bool = False
     """Whether testlib's `points` are a share of the test's worth, rather than the score itself."""
+    full_points: float = Field(default=1, gt=0)
+    """The `points` that stand for the whole of that worth: 100 makes them a percentage."""
 
 
 class Compare(Frozen):

@@ -37,11 +37,9 @@ def earned(test: Test, outcome: TestOutcome) -> float:
         if not 0 <= fraction <= 1:
             raise BadScore(f"gave a share of {fraction:g}, which is not between 0 and 1")
         return worth * fraction
-    if test.jury_score is JuryScore.FORBIDDEN:
-        return worth or 0
-    if worth is None or test.jury_score is not JuryScore.OPTIONAL:
+    if test.jury_score in (JuryScore.REQUIRED, JuryScore.EVEN_ON_FAILURE):
         raise BadScore("accepted without the score that the test requires")
-    return worth
+    return worth or 0
 
 
 def within_reason(score: float) -> float:
