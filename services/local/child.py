@@ -45,12 +45,12 @@ class Child:
         self.start()
 
     def start(self) -> None:
+        self.started_at = time.monotonic()
         try:
             self._process = _starter.submit(self._spawn).result()
         except OSError as error:
             raise HostError("start_failed", f"{self.name} cannot be started: {error}") from error
         self.pid = self._process.pid
-        self.started_at = time.monotonic()
         self._recorder = threading.Thread(
             target=self.log.record, args=[self._process.stdout], daemon=True
         )

@@ -22,6 +22,8 @@ def _new_secret() -> str:
 
 class State(BaseModel):
     format_version: Literal[1] = 1
+    name: str = Field(default_factory=lambda: secrets.token_hex(4))
+    """Tells these workers from those of another folder, since each sweeps its own leftovers."""
     rabbitmq_password: str = Field(default_factory=_new_secret)
     erlang_cookie: str = Field(default_factory=_new_secret)
     mongodb_password: str = Field(default_factory=_new_secret)

@@ -39,7 +39,8 @@ class Supervisor:
         self._layers: list[list[Child]] = []
         self._backoffs: dict[str, Backoff] = {}
         self._restart_at: dict[str, float] = {}
-        self._stop_requests = 0
+        self._stopping = False
+        self._hurried = False
 
     def __enter__(self) -> Self:
         return self
@@ -53,8 +54,12 @@ class Supervisor:
         return {name: child.pid for name, child in self.children.items()}
 
     def request_stop(self) -> None:
-        """Safe in a signal handler. A second request kills those that are still stopping."""
-        self._stop_requests += 1
+        """Safe in a signal handler, as is `hurry`."""
+        self._stopping = True
+
+    def hurry(self) -> None:
+        """Gives the children no more time to stop by themselves."""
+        self._hurried = True
 
     def start(self, specs: Sequence[ChildSpec]) -> None:
         """Starts one layer, and returns when all of it is ready."""
@@ -68,7 +73,7 @@ class Supervisor:
     def wait_until_ready(self, children: Sequence[Child]) -> None:
         began = reported = time.monotonic()
         while children := [child for child in children if not _is_ready(child)]:
-            if self._stop_requests:
+            if self._stopping:
                 raise Interrupted("stopped while starting")
             now = time.monotonic()
             if now - began > START_SECONDS:
@@ -81,14 +86,21 @@ class Supervisor:
 
     def watch(self, on_restart: Callable[[], None]) -> None:
         """Restarts whatever dies, until a stop is requested."""
-        while not self._stop_requests:
+        while not self._stopping:
             for child in self.children.values():
                 if self._restart_is_due(child):
-                    child.kill()
-                    child.start()
-                    del self._restart_at[child.name]
-                    on_restart()
+                    self._restart(child, on_restart)
             time.sleep(POLL_SECONDS)
+
+    def _restart(self, child: Child, on_restart: Callable[[], None]) -> None:
+        del self._restart_at[child.name]
+        child.kill()
+        try:
+            child.start()
+            on_restart()
+        except (HostError, OSError) as error:
+            # A full disk or a lack of memory may pass, and is no reason to stop the others.
+            self._say(f"Error: {error}")
 
     def _restart_is_due(self, child: Child) -> bool:
         ending = child.ending()
@@ -108,7 +120,7 @@ class Supervisor:
             child.ask_to_stop()
         deadline = time.monotonic() + STOP_SECONDS
         for child in layer:
-            while not child.ending() and time.monotonic() < deadline and self._stop_requests < 2:
+            while not child.ending() and time.monotonic() < deadline and not self._hurried:
                 time.sleep(POLL_SECONDS)
             if not child.ending():
                 self._say(f"{child.name} has not stopped; killing it.")

@@ -1,0 +1,158 @@
+"""The HTTP API as the client commands use it. Every failure becomes a plain message."""
+
+import functools
+import ipaddress
+import os
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+import click
+import httpx
+from pydantic import ValidationError
+
+from judgeline.errors import InputError, JudgelineError
+from judgeline.text import readable
+from services.local.endpoints import ENDPOINTS_FILE, Endpoints
+
+Document = dict[str, Any]
+
+# Reading a large package, the server may be silent for a long time.
+TIMEOUT = httpx.Timeout(120, connect=10)
+UPLOAD_TIMEOUT = httpx.Timeout(3600, connect=10)
+OUTAGE_SECONDS = 120
+MESSAGE_BYTES = 4096
+
+
+class Unavailable(JudgelineError):
+    """The server, or what it depends on, is down. The same request may work later."""
+
+
+class Refused(InputError):
+    def __init__(self, status: int, message: str) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+class Client:
+    def __init__(self, url: str, token: str) -> None:
+        address = _parse_url(url)
+        if not (token.isascii() and token.isprintable()):
+            raise InputError("JUDGELINE_TOKEN holds characters that no token has")
+        self._shown_url = str(address.copy_with(userinfo=b""))
+        self._http = httpx.Client(
+            base_url=address,
+            headers={"Authorization": f"Bearer {token}"},
+            timeout=TIMEOUT,
+            # A proxy cannot reach our loopback, and must not see the token.
+            trust_env=not _is_loopback(address.host),
+        )
+
+    def close(self) -> None:
+        self._http.close()
+
+    def request(self, method: str, *path: str | int, **options: Any) -> Document:
+        """`path` is the parts after /v1; `options` are those of httpx."""
+        # Dots are escaped too, or an id of ".." would name another route.
+        parts = (quote(str(part), safe="", errors="replace").replace(".", "%2E") for part in path)
+        try:
+            response = self._http.request(method, "/v1/" + "/".join(parts), **options)
+        except httpx.RequestError as error:
+            cause = str(error) or type(error).__name__
+            raise Unavailable(f"no answer from {self._shown_url}: {cause}") from error
+        return self._document_of(response)
+
+    def poll(self, *path: str | int, **options: Any) -> Document:
+        """A GET for one who is waiting anyway, so it outlasts a restart of the server."""
+        deadline = None
+        while True:
+            try:
+                return self.request("GET", *path, **options)
+            except Unavailable as error:
+                if deadline is None:
+                    deadline = time.monotonic() + OUTAGE_SECONDS
+                    click.echo(f"Trying again for {OUTAGE_SECONDS} s: {error}", err=True)
+                elif time.monotonic() > deadline:
+                    raise
+                time.sleep(1)
+
+    def _document_of(self, response: httpx.Response) -> Document:
+        try:
+            document = response.json() if response.content else {}
+        except ValueError:
+            document = None
+        if response.is_success and isinstance(document, dict):
+            return document
+        status = f"{response.status_code} {response.reason_phrase}"
+        detail = document.get("detail") if isinstance(document, dict) else None
+        message = readable(str(detail or status).encode(errors="replace"), MESSAGE_BYTES)
+        if response.is_server_error:
+            raise Unavailable(f"{self._shown_url} cannot answer now: {message}")
+        if response.status_code == httpx.codes.UNAUTHORIZED:
+            message = f"{self._shown_url} does not accept the token: {message}"
+        elif detail is None:
+            message = f"{self._shown_url} does not answer as Judgeline does ({status})"
+        raise Refused(response.status_code, message)
+
+
+def connect(data: Path | None) -> Client:
+    if data is not None:
+        endpoints = _read_endpoints(data)
+        return Client(endpoints.http_url, endpoints.token)
+    url, token = (os.environ.get(f"JUDGELINE_{name}", "").strip() for name in ("URL", "TOKEN"))
+    if not (url and token):
+        raise InputError("name the pipeline: --data DIR, or both JUDGELINE_URL and JUDGELINE_TOKEN")
+    return Client(url, token)
+
+
+def with_client(function: Callable[..., None]) -> Callable[..., None]:
+    """Gives a command the option `--data`, and a `client` in its place."""
+
+    @click.option(
+        "--data",
+        type=click.Path(exists=True, file_okay=False, path_type=Path),
+        metavar="DIR",
+        help="The folder of a running `judgeline up`. Default: JUDGELINE_URL and JUDGELINE_TOKEN.",
+    )
+    @functools.wraps(function)
+    def connected(data: Path | None, **options: Any) -> None:
+        client = connect(data)
+        try:
+            function(client=client, **options)
+        finally:
+            client.close()
+
+    return connected
+
+
+def _read_endpoints(data: Path) -> Endpoints:
+    path = data / ENDPOINTS_FILE
+    try:
+        return Endpoints.model_validate_json(path.read_bytes())
+    except FileNotFoundError:
+        raise Unavailable(
+            f"no pipeline is ready in {data}; `judgeline up --data DIR` starts one"
+        ) from None
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from error
+    except ValidationError:
+        raise InputError(f"{path} is not a file that `judgeline up` wrote") from None
+
+
+def _parse_url(url: str) -> httpx.URL:
+    try:
+        address = httpx.URL(url)
+    except httpx.InvalidURL as error:
+        raise InputError(f"JUDGELINE_URL is not a URL: {error}") from error
+    if address.scheme not in ("http", "https") or not address.host:
+        raise InputError("JUDGELINE_URL must start with http:// or https:// and a host")
+    return address
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"

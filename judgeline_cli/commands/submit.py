@@ -1,0 +1,120 @@
+"""`judgeline submit`: send one file to the pipeline."""
+
+import base64
+import json
+import uuid
+from pathlib import Path
+from typing import BinaryIO
+
+import click
+
+from judgeline.errors import InputError
+from judgeline.model.base import MIB
+from judgeline.scoring.modes import Mode
+from judgeline.toolchains.catalog import Catalog
+from judgeline_cli import options
+from judgeline_cli.client import Client, Document, Refused, with_client
+from judgeline_cli.language import language_of
+from judgeline_cli.submission_status import report_and_exit, wait_for_result, wait_option
+from judgeline_cli.terminal import note
+
+MAX_FILE_BYTES = 64 * MIB
+TYPES_WITHOUT_LANGUAGE = ("output-only@1", "marathon@1")
+
+
+@click.command()
+@click.argument("problem_id")
+@click.argument("source", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@options.language_option
+@click.option("--member", default="operator", show_default=True, metavar="ID", help="Who sends it.")
+@click.option(
+    "--id",
+    "submission_id",
+    metavar="ID",
+    help="The same id with the same content is judged once. By default a new one.",
+)
+@click.option(
+    "--mode",
+    type=click.Choice([mode.value for mode in Mode]),
+    help="`samples` runs the visible tests only, `custom` one input.  [default: submit]",
+)
+@click.option(
+    "--stdin",
+    type=click.File("rb"),
+    metavar="FILE",
+    help="The input of a custom run; - is standard input. Implies --mode custom.",
+)
+@wait_option
+@options.json_option
+@with_client
+def command(
+    client: Client,
+    problem_id: str,
+    source: Path,
+    language: str | None,
+    member: str,
+    submission_id: str | None,
+    mode: str | None,
+    stdin: BinaryIO | None,
+    wait: bool,
+    as_json: bool,
+) -> None:
+    """Send SOURCE as a solution to the problem PROBLEM_ID.
+
+    Exits with 0 when it is queued or accepted, 1 on any other verdict, 2 on bad usage or
+    unreadable input, and 3 on an infrastructure failure.
+    """
+    if stdin and mode not in (None, Mode.CUSTOM):
+        raise click.UsageError("--stdin goes only with --mode custom.")
+    event = {
+        "submission_id": submission_id or str(uuid.uuid4()),
+        "problem_id": problem_id,
+        "member": {"id": member},
+        "source_base64": base64.b64encode(_read_source(source)).decode(),
+        "file_name": click.format_filename(source.name),
+        "mode": mode or (Mode.CUSTOM if stdin else Mode.SUBMIT),
+        "stdin": _read_text(stdin) if stdin else None,
+        "language": language or _choose_language(client, problem_id, source),
+    }
+    headers = {"Content-Type": "application/json"}
+    status = client.request("POST", "submissions", content=json.dumps(event), headers=headers)
+    if wait:
+        status = wait_for_result(client, status)
+    report_and_exit(status, as_json=as_json)
+
+
+def _choose_language(client: Client, problem_id: str, source: Path) -> str | None:
+    problem: Document = {}
+    try:
+        problem = client.request("GET", "problems", problem_id)
+    except Refused as error:
+        # What an unknown problem means is for the pipeline to say, with or without --language.
+        if error.status not in (403, 404):
+            raise
+        if error.status == 404:
+            note(f"Warning: {error}")
+    if problem.get("type") in TYPES_WITHOUT_LANGUAGE:
+        return None
+    return language_of(source, problem.get("languages") or (), Catalog.load())
+
+
+def _read_source(path: Path) -> bytes:
+    try:
+        with path.open("rb") as file:
+            return _read_bounded(file)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from error
+
+
+def _read_text(file: BinaryIO) -> str:
+    try:
+        return _read_bounded(file).decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise InputError(f"{file.name} is not UTF-8 text") from None
+
+
+def _read_bounded(file: BinaryIO) -> bytes:
+    content = file.read(MAX_FILE_BYTES + 1)
+    if len(content) > MAX_FILE_BYTES:
+        raise InputError(f"{file.name} is over the limit of {MAX_FILE_BYTES // MIB} MiB")
+    return content

@@ -1,0 +1,66 @@
+"""`judgeline up`: the whole pipeline on this machine."""
+
+import contextlib
+import os
+import sys
+from pathlib import Path
+
+import click
+from click.core import ParameterSource
+
+from judgeline.sandbox.backends import BACKENDS, open_sandbox
+from judgeline_cli import options
+from judgeline_cli.terminal import note
+from services.local.data_folder import DataFolder
+from services.local.pipeline import run_pipeline
+
+
+@click.command()
+@click.option(
+    "--data",
+    required=True,
+    type=click.Path(file_okay=False, path_type=Path),
+    metavar="DIR",
+    help="Where problems, submissions, passwords and logs are kept. Created if need be.",
+)
+@click.option(
+    "--port",
+    type=click.IntRange(0, 65_535),
+    default=0,
+    metavar="N",
+    help="The HTTP API's port. 0, the default, keeps the last one or picks a free one.",
+)
+@options.slots_option
+@options.sandbox_option
+@click.pass_context
+def command(ctx: click.Context, data: Path, port: int, slots: int | None, sandbox: str) -> None:
+    """Start RabbitMQ, MongoDB and every stage on loopback, and restart whatever dies.
+
+    DIR/endpoints.json appears when all is ready. SIGINT or SIGTERM stops it all. The stages
+    inherit your JUDGELINE_* variables.
+    """
+    if ctx.get_parameter_source("sandbox") is ParameterSource.DEFAULT:
+        sandbox = os.environ.get("JUDGELINE_SANDBOX") or sandbox
+        if sandbox not in BACKENDS:
+            raise click.UsageError(f"JUDGELINE_SANDBOX must be one of {', '.join(BACKENDS)}.")
+    with DataFolder.claim(data) as folder:
+        settings = _sandbox_settings(sandbox)
+        if slots:
+            settings["JUDGELINE_SLOTS"] = str(slots)
+        executable = Path(sys.argv[0]).absolute()
+        run_pipeline(folder, port=port, command=executable, settings=settings, say=_say)
+
+
+def _sandbox_settings(name: str) -> dict[str, str]:
+    """A worker refuses a host that cannot enforce every limit. On a laptop, a warning will do."""
+    with contextlib.closing(open_sandbox(name)) as sandbox:
+        warnings = sandbox.warnings
+    for warning in warnings:
+        _say(f"Warning: {warning}")
+    return {"JUDGELINE_SANDBOX": name} | ({"JUDGELINE_ALLOW_UNSANDBOXED": "1"} if warnings else {})
+
+
+def _say(text: str) -> None:
+    # The terminal may be gone, and the servers must still be stopped in order.
+    with contextlib.suppress(OSError):
+        note(text)

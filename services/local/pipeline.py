@@ -1,0 +1,78 @@
+"""The whole pipeline on one machine, from the first install to the last stop."""
+
+import contextlib
+import signal
+import time
+from collections.abc import Mapping
+from pathlib import Path
+
+from judgeline.errors import Interrupted
+from services.local import mongodb, rabbitmq
+from services.local.data_folder import DataFolder
+from services.local.endpoints import ENDPOINTS_FILE, Endpoints
+from services.local.ports import require_free
+from services.local.private_files import write_private
+from services.local.servers import SERVER_PORTS, ServerPrograms
+from services.local.stages import operator_token, stage_spec, stage_url
+from services.local.supervisor import Say, Supervisor
+from services.stages import STAGES
+
+# RabbitMQ saves a new quorum queue's name lazily. Killed before then, it cannot recover the queue.
+NEW_QUEUE_SETTLING_SECONDS = 1.5
+
+
+def run_pipeline(
+    folder: DataFolder, *, port: int, command: Path, settings: Mapping[str, str], say: Say
+) -> None:
+    """Returns once a signal has stopped it. `command` is the `judgeline` executable."""
+    endpoints_file = folder.path / ENDPOINTS_FILE
+    endpoints_file.unlink(missing_ok=True)
+    if port:
+        require_free(port)
+    programs = ServerPrograms.install()
+    folder.assign_ports([*STAGES, *SERVER_PORTS], fixed={"ingest": port} if port else {})
+    supervisor = Supervisor(folder.subfolder("logs"), say)
+
+    def publish_endpoints() -> None:
+        endpoints = _endpoints(folder, supervisor.pids)
+        write_private(endpoints_file, endpoints.model_dump_json(indent=2) + "\n")
+
+    _stop_on_signals(supervisor)
+    with supervisor, contextlib.suppress(Interrupted):
+        try:
+            say("Starting RabbitMQ and MongoDB")
+            programs.start(folder, supervisor)
+            say(f"Starting {', '.join(STAGES)}")
+            supervisor.start([stage_spec(folder, stage, command, settings) for stage in STAGES])
+            time.sleep(NEW_QUEUE_SETTLING_SECONDS)
+            publish_endpoints()
+            say(f"Judgeline is ready at {stage_url(folder, 'ingest')}. Ctrl-C stops it.")
+            say(f"Addresses and token: {endpoints_file}")
+            supervisor.watch(on_restart=publish_endpoints)
+        finally:
+            endpoints_file.unlink(missing_ok=True)
+            say("Stopping")
+    say("Stopped")
+
+
+def _endpoints(folder: DataFolder, pids: dict[str, int]) -> Endpoints:
+    return Endpoints(
+        amqp_url=rabbitmq.url(folder),
+        mongo_url=mongodb.url(folder),
+        http_url=stage_url(folder, "ingest"),
+        token=operator_token(folder),
+        metrics_urls={stage: f"{stage_url(folder, stage)}/metrics" for stage in STAGES},
+        pids=pids,
+    )
+
+
+def _stop_on_signals(supervisor: Supervisor) -> None:
+    def on_first_interrupt(*_: object) -> None:
+        supervisor.request_stop()
+        signal.signal(signal.SIGINT, lambda *_: supervisor.hurry())
+
+    signal.signal(signal.SIGINT, on_first_interrupt)
+    signal.signal(signal.SIGTERM, lambda *_: supervisor.request_stop())
+    under_nohup = signal.getsignal(signal.SIGHUP) == signal.SIG_IGN
+    if not under_nohup:
+        signal.signal(signal.SIGHUP, lambda *_: supervisor.request_stop())

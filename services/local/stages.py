@@ -1,0 +1,55 @@
+"""The stages as children of `up`."""
+
+import os
+from collections.abc import Mapping
+from http import HTTPStatus
+from http.client import HTTPConnection, HTTPException
+from pathlib import Path
+
+from services.local import mongodb, rabbitmq
+from services.local.child import ChildSpec
+from services.local.data_folder import DataFolder
+from services.local.ports import LOOPBACK
+
+_TOKEN_VARIABLES = ("JUDGELINE_OPERATOR_TOKEN", "JUDGELINE_TOKEN")
+
+
+def stage_url(folder: DataFolder, stage: str) -> str:
+    return f"http://{LOOPBACK}:{folder.state.ports[stage]}"
+
+
+def operator_token(folder: DataFolder) -> str:
+    return os.environ.get("JUDGELINE_OPERATOR_TOKEN") or folder.state.token
+
+
+def stage_spec(
+    folder: DataFolder, stage: str, command: Path, settings: Mapping[str, str]
+) -> ChildSpec:
+    """The operator's environment passes through, except for what says where things are."""
+    port = folder.state.ports[stage]
+    environment = {
+        **{name: value for name, value in os.environ.items() if name not in _TOKEN_VARIABLES},
+        **settings,
+        "JUDGELINE_AMQP_URL": rabbitmq.url(folder),
+        "JUDGELINE_MONGO_URL": mongodb.url(folder),
+        "JUDGELINE_HTTP_HOST": LOOPBACK,
+        "JUDGELINE_HTTP_PORT": str(port),
+        "JUDGELINE_WORKER_NAME": f"{stage}-{folder.state.name}",
+        "JUDGELINE_WORK_FOLDER": str(folder.subfolder("work") / stage),
+    }
+    if stage == "ingest":
+        environment["JUDGELINE_OPERATOR_TOKEN"] = operator_token(folder)
+    if stage == "notify":
+        environment.setdefault("JUDGELINE_MAIL_FOLDER", str(folder.subfolder("mail")))
+    return ChildSpec(stage, [command, "serve", stage], environment, lambda: _is_ready(port))
+
+
+def _is_ready(port: int) -> bool:
+    connection = HTTPConnection(LOOPBACK, port, timeout=2)
+    try:
+        connection.request("GET", "/readyz")
+        return connection.getresponse().status == HTTPStatus.OK
+    except (OSError, HTTPException):
+        return False
+    finally:
+        connection.close()
