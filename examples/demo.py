@@ -1,0 +1,114 @@
+"""Starts the pipeline, sends it right and wrong solutions, checks the verdicts, and stops it."""
+
+import contextlib
+import json
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+EXAMPLES = Path(__file__).resolve().parent
+JUDGELINE = str(Path(sys.executable).with_name("judgeline"))
+TOOLCHAINS = ("python3", "c11-gcc", "cpp20-gcc")
+PATIENCE_SECONDS = 600
+
+PROBLEMS = {
+    "distinct": "distinct/problem.json",
+    "staircase": "staircase",
+    "factor": "factor",
+    "guess": "guess",
+    "queens": "queens",
+}
+# A solution's first folder is its problem. A solution that is a folder is sent as a zip.
+SOLUTIONS = {
+    "distinct/solutions/right.py": "accepted",
+    "distinct/solutions/wrong.py": "wrong_answer",
+    "distinct/solutions/crash.py": "runtime_error",
+    "staircase/submissions/accepted/formula.c": "accepted",
+    "staircase/submissions/wrong_answer/overflow.c": "wrong_answer",
+    "staircase/submissions/time_limit_exceeded/loop.py": "time_limit_exceeded",
+    "factor/solutions/right.cpp": "accepted",
+    "factor/solutions/wrong.py": "wrong_answer",
+    "factor/solutions/forbidden.py": "policy_violation",
+    "factor/solutions/typo.c": "compilation_error",
+    "guess/solutions/right.py": "accepted",
+    "guess/solutions/wrong.py": "wrong_answer",
+    "queens/solutions/right": "accepted",
+    "queens/solutions/wrong": "wrong_answer",
+}
+
+
+def main() -> None:
+    heading("Checking this host")
+    if subprocess.run([JUDGELINE, "doctor"]).returncode:
+        sys.exit("This host cannot judge yet. The remedy is above.")
+    if subprocess.run([JUDGELINE, "toolchains", "install", *TOOLCHAINS]).returncode:
+        sys.exit("The compilers could not be installed.")
+
+    data = Path(tempfile.mkdtemp(prefix="judgeline-demo-"))
+    heading("Starting the pipeline")
+    with pipeline(data):
+        heading("Adding problems")
+        for problem_id, path in PROBLEMS.items():
+            version = client(data, "problem", "add", str(EXAMPLES / path), "--id", problem_id)
+            if version["state"] != "ready":
+                sys.exit(f"{path}: {version['detail']}\nLogs: {data / 'logs'}")
+            print(f"{problem_id:<10} {version['type']}, {version['test_count']} tests", flush=True)
+        heading("Judging")
+        as_expected = [judge(data, path, verdict) for path, verdict in SOLUTIONS.items()]
+        print(flush=True)
+    if not all(as_expected):
+        sys.exit(f"Not as expected: {as_expected.count(False)}. Logs: {data / 'logs'}")
+    shutil.rmtree(data)
+    print(f"\nAll {len(SOLUTIONS)} verdicts are as expected.")
+    print("For a pipeline of your own: .venv/bin/judgeline up --data DIR")
+
+
+@contextlib.contextmanager
+def pipeline(data: Path) -> Iterator[None]:
+    up = subprocess.Popen([JUDGELINE, "up", "--data", data])
+    try:
+        while not (data / "endpoints.json").exists():
+            if up.poll() is not None:
+                sys.exit("The pipeline did not start.")
+            time.sleep(0.1)
+        yield
+    finally:
+        up.terminate()
+        up.wait()
+
+
+def judge(data: Path, path: str, expected: str) -> bool:
+    source = str(EXAMPLES / path)
+    if Path(source).is_dir():
+        source = shutil.make_archive(str(data / "answers"), "zip", source)
+    result = client(data, "submit", Path(path).parts[0], source, "--wait")
+    verdict = result["verdict"] or result["status"]
+    score = "" if result["max_score"] is None else f"{result['score']:g}/{result['max_score']:g}"
+    print(f"{path:<50} {verdict:<20} {score:>7}", flush=True)
+    if verdict != expected:
+        print(f"  Expected {expected}. {result['detail']}", flush=True)
+    return bool(verdict == expected)
+
+
+def client(data: Path, *arguments: str) -> Any:
+    command = [JUDGELINE, *arguments, "--data", str(data), "--json"]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=PATIENCE_SECONDS)
+    if not done.stdout:
+        sys.exit(f"{done.stderr}Logs: {data / 'logs'}")
+    return json.loads(done.stdout)
+
+
+def heading(text: str) -> None:
+    print(f"\n== {text}", flush=True)
+
+
+if __name__ == "__main__":
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, lambda *_: sys.exit("Interrupted."))
+    main()
