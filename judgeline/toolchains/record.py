@@ -100,8 +100,6 @@ class Toolchain(Frozen):
     check: Command | None = None
     """Run on the built program, under the build's limits. Its failure fails the build."""
     run: Command
-    mounts: dict[str, RelativePath] = Field(default_factory=dict)
-    """Folders of the environment that are shown at a second place, such as `/usr/bin`."""
     values: dict[str, str | tuple[str, ...]] = Field(default_factory=dict)
     """More placeholders. A list stands for several arguments."""
     sizes: dict[str, Size] = Field(default_factory=dict)
@@ -111,6 +109,11 @@ class Toolchain(Frozen):
     """A program that reads two integers and prints their sum."""
     jury_only: bool = False
     profiles: dict[str, "Toolchain"] = Field(default_factory=dict)
+
+    @property
+    def is_tuned(self) -> bool:
+        """Whether its products depend on the processor that they are built for."""
+        return "{march}" in self.model_dump_json(include={"build", "values"})
 
     def accepts(self, file_name: str) -> bool:
         return PurePosixPath(file_name).suffix.lower() in self.extensions
@@ -131,7 +134,7 @@ class Toolchain(Frozen):
         self, template: Command, memory_bytes: int, **given: str | tuple[str, ...]
     ) -> tuple[tuple[str, ...], dict[str, str]]:
         """The arguments and the variables. What is `given` is never read as a template."""
-        known: dict[str, object] = dict(given)
+        known: dict[str, object] = {"march": ""} | given
         for name, size in self.sizes.items():
             mib = size.mib_within(memory_bytes)
             known |= {f"{name}_mib": mib, f"{name}_kib": mib * KIB, f"{name}_bytes": mib * MIB}
@@ -149,7 +152,7 @@ class Toolchain(Frozen):
         for command, given in commands:
             try:
                 if command:
-                    self.fill(command, MIB, march="", entry="", **given)
+                    self.fill(command, MIB, entry="", **given)
             except (LookupError, AttributeError) as error:
                 raise ValueError(f"unknown placeholder {error}; write a brace twice") from error
         if not self.build and not self.keeps_sources:

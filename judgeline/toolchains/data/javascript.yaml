@@ -16,7 +16,7 @@ toolchains:
       young: {share: 0.025, max_mib: 16}
       stack: {minus_mib: 2, max_mib: 1024}
     build:
-      command: [/toolchain/bin/node, --check, "./{entry}"]
+      command: [/toolchain/bin/node, --check, "{entry}"]
     run:
       command: [/toolchain/bin/node, "--max-old-space-size={heap_mib}", "--max-semi-space-size={young_mib}",
                 "--stack-size={stack_kib}", --v8-pool-size=1, "/program/{entry}"]

@@ -14,7 +14,7 @@ toolchains:
     build:
       command: [/toolchain/bin/rustc, "--edition={edition}", -O, --crate-name=main, --crate-type=bin,
                 -Clinker=/toolchain/bin/gcc, -Ctarget-feature=+crt-static, -Cstrip=symbols,
-                -o, /tmp/out/program, "./{entry}"]
+                -o, /tmp/out/program, "{entry}"]
     run: {command: [/program/program]}
     out_of_memory: "(?m)^memory allocation of \\d+ bytes failed"
     smoke: |

@@ -1,0 +1,92 @@
+"""A precompiled copy of the header that most contest programs start with.
+
+It cannot change what compiles. It is used only where every source includes the header before
+anything else, so that no macro or pragma could have altered it; and a build that fails with it is
+repeated without. Making it costs a few builds' time, so the second build that wants it pays.
+"""
+
+import hashlib
+import re
+import tempfile
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+from judgeline.cache import cache_folder
+from judgeline.interrupt import Interrupt
+from judgeline.model.base import GIB, MIB
+from judgeline.model.limits import BuildLimits
+from judgeline.sandbox.interface import Sandbox
+from judgeline.toolchains import cpu, installation, specs
+from judgeline.toolchains.disk_cache import DiskCache, Lease
+from judgeline.toolchains.failure import BuildFailure
+from judgeline.toolchains.layout import Layout
+from judgeline.toolchains.record import Command, PrecompiledHeader, Toolchain
+from judgeline.toolchains.step import Step
+
+FOLDER = "/precompiled"
+_NAME = "precompiled.h"
+ARGUMENTS = ("-include", f"{FOLDER}/{_NAME}")
+_LIMITS = BuildLimits(time_ms=180_000, product_bytes=400 * MIB)
+# A backslash can join the next line to a comment, so such a comment ends the search.
+_BLANKS_AND_COMMENTS = rb"(?:\s|//[^\n\r\\]*\n|/\*(?:[^*\\]|\*(?![/\\])|\\(?![ \t]*\n))*+\*/)*+"
+
+
+def starts_with(header: str, source: bytes) -> bool:
+    include = rb"#[ \t]*include[ \t]*<%s>" % re.escape(header.encode())
+    return bool(re.match(_BLANKS_AND_COMMENTS + include, source))
+
+
+class PrecompiledHeaders:
+    def __init__(self, sandbox: Sandbox) -> None:
+        self._sandbox = sandbox
+        self._root = cache_folder() / "precompiled"
+        self._cache = DiskCache(self._root, 2 * GIB)
+
+    def for_build(
+        self, toolchain: Toolchain, layout: Layout, interrupt: Interrupt | None
+    ) -> Lease | None:
+        """Never waits for a header that another build is making."""
+        recipe = toolchain.build and toolchain.build.precompiled
+        sources = (layout.contents[name] for name in layout.sources)
+        if not recipe or not all(starts_with(recipe.header, source) for source in sources):
+            return None
+        key = _key(toolchain, recipe)
+        if lease := self._cache.find(key):
+            return lease
+        wanted_before = self._root / f"{key}.wanted"
+        if not wanted_before.exists():
+            self._root.mkdir(parents=True, exist_ok=True)
+            wanted_before.touch()
+            return None
+        wanted_before.unlink(missing_ok=True)
+        with suppress(BuildFailure):
+            return self._cache.try_to_make(key, self._maker(toolchain, recipe, interrupt))
+        return None
+
+    def make(self, toolchain: Toolchain) -> None:
+        if recipe := toolchain.build and toolchain.build.precompiled:
+            self._cache.obtain(_key(toolchain, recipe), self._maker(toolchain, recipe, None))
+
+    def _maker(
+        self, toolchain: Toolchain, recipe: PrecompiledHeader, interrupt: Interrupt | None
+    ) -> Callable[[Path], None]:
+        def fill(folder: Path) -> None:
+            text = f"#include <{recipe.header}>\n"
+            with tempfile.TemporaryDirectory(dir=folder) as inputs:
+                (Path(inputs) / "source").mkdir()
+                (Path(inputs) / "source" / _NAME).write_text(text)
+                command, given = Command(command=recipe.command), {"march": cpu.march()}
+                spec = specs.build_spec(toolchain, command, Path(inputs), _LIMITS, given)
+                Step(self._sandbox, _LIMITS, interrupt).run(spec, "the header is broken", folder)
+            (folder / _NAME).write_text(text)
+
+        return fill
+
+
+def _key(toolchain: Toolchain, recipe: PrecompiledHeader) -> str:
+    command = Command(command=recipe.command)
+    argv, _ = toolchain.fill(command, _LIMITS.memory_bytes, march=cpu.march())
+    compiler = installation.install(toolchain.environment)
+    made_from = (argv, recipe.header, compiler, compiler.stat().st_ino, cpu.needs_of(toolchain))
+    return hashlib.sha256(repr(made_from).encode()).hexdigest()

@@ -1,0 +1,115 @@
+"""One sandboxed command of a build, and what its ending means."""
+
+import os
+import re
+import selectors
+import signal
+from dataclasses import dataclass
+from pathlib import Path
+
+from judgeline.errors import HostError
+from judgeline.interrupt import Interrupt
+from judgeline.model.base import KIB, MIB
+from judgeline.model.limits import BuildLimits
+from judgeline.sandbox.interface import (
+    CollectionTooLarge,
+    Container,
+    RunFacts,
+    RunSpec,
+    Sandbox,
+    Stop,
+)
+from judgeline.text import readable
+from judgeline.toolchains.failure import BuildFailure
+
+_TRIES = 3
+_SCRATCH_FULL = re.compile(r"no space left on device|file size limit exceeded", re.IGNORECASE)
+# Anchored, because a compiler also quotes the source, and that may say the same.
+_HEAP_FULL = re.compile(
+    r"^((Terminating due to |exception: )?java\.lang\.OutOfMemoryError|Out of memory\."
+    r"|virtual memory exhausted|cc1(plus)?: out of memory|LLVM ERROR: out of memory)",
+    re.MULTILINE,
+)
+
+
+@dataclass(frozen=True)
+class Step:
+    sandbox: Sandbox
+    limits: BuildLimits
+    interrupt: Interrupt | None = None
+
+    def run(self, spec: RunSpec, complaint: str, products: Path | None = None) -> str:
+        """Gives the log, or raises `BuildFailure`. A run that the host spoilt is repeated."""
+        for _ in range(_TRIES):
+            with self.sandbox.start(spec) as container:
+                output = self._read(container)
+                facts = container.wait()
+                if len(output) <= self.limits.log_bytes and self._spoilt_by_host(facts):
+                    continue
+                log = readable(output, self.limits.log_bytes)
+                if limit := self._limit_passed(facts, len(output), log):
+                    raise _past(limit, log)
+                if facts.exit_code != 0:
+                    raise BuildFailure(complaint, log, at_limit=facts.exit_code is None)
+                try:
+                    if products:
+                        container.collect(products)
+                except CollectionTooLarge:
+                    raise _past(self._product_limit(), log) from None
+                return log
+        raise HostError("host_stalled", f"this machine stalled or killed a build {_TRIES} times")
+
+    def _read(self, container: Container) -> bytes:
+        """Standard output, then standard error; cut short soon after the limit."""
+        streams = {container.stdout: bytearray(), container.stderr: bytearray()}
+        still_open = set(streams)
+        with selectors.DefaultSelector() as selector:
+            for source in (*streams, *filter(None, [self.interrupt])):
+                selector.register(source, selectors.EVENT_READ)
+            while still_open:
+                ready = selector.select()
+                if self.interrupt:
+                    self.interrupt.check()
+                for key, _ in ready:
+                    if chunk := os.read(key.fd, 64 * KIB):
+                        streams[key.fd] += chunk
+                    else:
+                        selector.unregister(key.fd)
+                        still_open.remove(key.fd)
+                if sum(map(len, streams.values())) > self.limits.log_bytes:
+                    container.kill()
+                    break
+        return b"".join(streams.values())
+
+    def _spoilt_by_host(self, facts: RunFacts) -> bool:
+        if facts.out_of_memory or facts.cpu_ms > self.limits.time_ms:
+            return False
+        if facts.stopped is Stop.WALL_LIMIT:
+            return facts.wall_ms - facts.stalled_ms <= self.limits.time_ms
+        return facts.stopped is None and facts.signal == signal.SIGKILL
+
+    def _limit_passed(self, facts: RunFacts, log_bytes: int, log: str) -> str | None:
+        failed = facts.exit_code != 0
+        if log_bytes > self.limits.log_bytes:
+            return f"log limit of {_size(self.limits.log_bytes)}"
+        if failed and (facts.out_of_memory or _HEAP_FULL.search(log)):
+            return f"memory limit of {_size(self.limits.memory_bytes)}"
+        if facts.stopped or facts.cpu_ms > self.limits.time_ms:
+            return f"time limit of {self.limits.time_ms / 1000:g} s"
+        if failed and _SCRATCH_FULL.search(log):
+            return self._product_limit()
+        return None
+
+    def _product_limit(self) -> str:
+        return f"product size limit of {_size(self.limits.product_bytes)}"
+
+
+def _past(limit: str, log: str) -> BuildFailure:
+    return BuildFailure(f"the build passed its {limit}", log, at_limit=True)
+
+
+def _size(size_bytes: int) -> str:
+    for unit, name in ((MIB, "MiB"), (KIB, "KiB")):
+        if size_bytes % unit == 0:
+            return f"{size_bytes // unit} {name}"
+    return f"{size_bytes} bytes"
