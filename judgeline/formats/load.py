@@ -8,7 +8,9 @@ from pathlib import Path
 from judgeline.archive import PACKAGE_ARCHIVE, unpack
 from judgeline.blobs import BlobFolder
 from judgeline.errors import InputError, PackageError
+from judgeline.formats.algojudge.load import load_config
 from judgeline.formats.json_tests import load_json_tests
+from judgeline.formats.kattis.load import load_kattis
 from judgeline.formats.overrides import with_limits
 from judgeline.formats.root import PackageRoot, shown
 from judgeline.formats.settings import blaming
@@ -25,6 +27,9 @@ class Format:
 
 FORMATS: tuple[Format, ...] = (
     # The first whose marker is present reads the package.
+    Format("config.yml", load_config),
+    Format("problem.yaml", load_kattis),
+    Format("domjudge-problem.ini", load_kattis),
 )
 
 

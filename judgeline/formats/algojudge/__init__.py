@@ -1,0 +1,1 @@
+"""AlgoJudge packages: `config.yml` and a flat `tests/` folder."""

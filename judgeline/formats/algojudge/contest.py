@@ -1,0 +1,144 @@
+"""`standard-io@1` and `output-only@1` from `config.yml`."""
+
+from collections.abc import Mapping
+from itertools import count, islice
+from math import fsum
+from typing import Any
+
+from judgeline.errors import InfrastructureError, PackageError
+from judgeline.formats.algojudge.config import Config, ProgramConfig
+from judgeline.formats.algojudge.tests import read_tests
+from judgeline.formats.root import PackageRoot, shown
+from judgeline.formats.settings import blaming
+from judgeline.model.admission import Takes, TakesAnswers, TakesProgram
+from judgeline.model.base import KIB, MIB
+from judgeline.model.calibration import Calibration, SuggestionRule
+from judgeline.model.evaluation import (
+    Checker,
+    Compare,
+    Evaluation,
+    Interactor,
+    JuryProgram,
+    JuryProtocol,
+    Tokens,
+)
+from judgeline.model.groups import Group
+from judgeline.model.limits import Limits
+from judgeline.model.package import Package, Phase
+from judgeline.model.problem import Problem, Test
+from judgeline.model.program import Program
+from judgeline.model.solutions import JurySolution
+from judgeline.model.verdict import EARLY_REFUSAL_FIRST
+from judgeline.toolchains.catalog import Catalog
+
+CONFIG = "config.yml"
+_JURY_LIMITS = Limits(time_ms=30_000, memory_bytes=1024 * MIB, output_bytes=64 * KIB)
+
+
+def load_standard_io(root: PackageRoot, document: Mapping[str, Any], catalog: Catalog) -> Package:
+    with blaming(CONFIG):
+        config = Config.model_validate(document)
+    _check_languages(root, config, catalog)
+    takes = TakesProgram(languages=config.languages, dictionary=config.policy)
+    listed = filter(None, (config.model_solution, *config.model_solutions))
+    return _package("standard-io@1", root, config, takes, catalog).replace(
+        solutions=[_solution(root, model, catalog) for model in listed],
+        calibration=_calibration(config),
+    )
+
+
+def load_output_only(root: PackageRoot, document: Mapping[str, Any], catalog: Catalog) -> Package:
+    with blaming(CONFIG):
+        config = Config.model_validate(document)
+    if config.interactor:
+        raise PackageError(CONFIG, "interactor: an output-only problem has no program to talk to")
+    return _package("output-only@1", root, config, TakesAnswers(), catalog)
+
+
+def _package(
+    type_name: str, root: PackageRoot, config: Config, takes: Takes, catalog: Catalog
+) -> Package:
+    if config.extra_compilation_files:
+        root.warn(CONFIG, "extraCompilationFiles has no effect")
+    evaluation = _evaluation(root, config, catalog)
+    tests = read_tests(root, config)
+    overrides = {
+        language: limits and limits.laid_over(None)
+        for language, limits in config.override_limits.items()
+    }
+    problem = Problem(
+        tests=tuple(test for group in tests.values() for test in group),
+        scoring=_scoring(config, tests),
+        evaluation=evaluation,
+        limits=Limits(**config.limits.stated()),
+        language_limits={language: own for language, own in overrides.items() if own},
+        takes=takes,
+        precedence=EARLY_REFUSAL_FIRST,
+        feedback=config.feedback,
+    )
+    return Package(type=type_name, name=config.name or root.name, phases=(Phase(problem=problem),))
+
+
+def _scoring(config: Config, tests: Mapping[int, list[Test]]) -> Group:
+    """Tests are numbered by group number, but the verdict walks the groups in config order."""
+    numbers = count(1)
+    ordinals = {group: tuple(islice(numbers, len(own))) for group, own in tests.items()}
+    groups = tuple(
+        Group(
+            name=str(entry.group),
+            children=ordinals[entry.group],
+            max_score=entry.points,
+            zero_on_failure=True,
+            round_to_decimals=2,
+        )
+        for entry in config.groups
+    )
+    total = fsum(entry.points for entry in config.groups)
+    return Group(name="all", children=groups, max_score=total, round_to_decimals=2)
+
+
+def _evaluation(root: PackageRoot, config: Config, catalog: Catalog) -> Evaluation:
+    def jury(key: str, own: ProgramConfig) -> JuryProgram:
+        try:
+            program = _program(root, own, catalog)
+        except InfrastructureError as error:
+            raise PackageError(CONFIG, shown(f"{key}.language: {error}")) from error
+        return JuryProgram(program=program, protocol=JuryProtocol.ALGOJUDGE, limits=_JURY_LIMITS)
+
+    if config.interactor:
+        return Interactor(program=jury("interactor", config.interactor))
+    if config.checker:
+        return Checker(programs=(jury("checker", config.checker),))
+    return Compare(rule=Tokens(unicode_spaces=True))
+
+
+def _program(root: PackageRoot, own: ProgramConfig, catalog: Catalog) -> Program:
+    toolchain = catalog.get(own.language)
+    file = root.file(own.source.replace("\\", "/"), toolchain.source_name)
+    return Program(language=toolchain.id, files=(file,))
+
+
+def _solution(root: PackageRoot, model: ProgramConfig, catalog: Catalog) -> JurySolution:
+    try:
+        return JurySolution(path=model.source, program=_program(root, model, catalog))
+    except InfrastructureError:
+        reason = shown(f"we lack the language {model.language!r}")
+    except PackageError as error:
+        reason = f"it {error.cause}"
+    root.warn(model.source, f"this model solution cannot be run: {reason}")
+    return JurySolution(path=model.source, program=None, skip_reason=reason)
+
+
+def _calibration(config: Config) -> Calibration:
+    rules = {"time_ms": config.calibration.time, "memory_bytes": config.calibration.memory}
+    return Calibration(
+        **{name: SuggestionRule(**rule.model_dump()) for name, rule in rules.items() if rule}
+    )
+
+
+def _check_languages(root: PackageRoot, config: Config, catalog: Catalog) -> None:
+    known = {*catalog.ids, *(catalog.get(id).family for id in catalog.ids)}
+    for key, names in (("languages", config.languages), ("overrideLimits", config.override_limits)):
+        for name in names:
+            if name not in known:
+                root.warn(CONFIG, f"{key}: {name!r} is neither a toolchain nor a family")

@@ -1,0 +1,82 @@
+"""The tests of an AlgoJudge package: `tests/<group><letters>.in` and `.out`."""
+
+import re
+from itertools import count, islice, product
+from string import ascii_lowercase
+
+from judgeline.errors import PackageError
+from judgeline.formats.algojudge.config import Config, GroupConfig
+from judgeline.formats.root import PackageRoot, shown
+from judgeline.model.problem import Test, Visibility
+
+_FILE_NAME = re.compile(r"([0-9]{1,18})([a-z]+)\.(in|out)")
+
+_Files = dict[str, str]
+"""One test's files, by extension."""
+
+
+def read_tests(root: PackageRoot, config: Config) -> dict[int, list[Test]]:
+    """By group number, in the order of their names."""
+    found = _files_by_group(root, config)
+    tests = {}
+    for group in sorted(config.groups, key=lambda entry: entry.group):
+        by_letters = _with_counted(found[group.group], group)
+        if not by_letters:
+            cause = f"group {group.group} has no tests, such as tests/{group.group}a.in"
+            raise PackageError("config.yml", cause)
+        tests[group.group] = [
+            _test(root, config, group, letters, by_letters) for letters in sorted(by_letters)
+        ]
+    return tests
+
+
+def _files_by_group(root: PackageRoot, config: Config) -> dict[int, dict[str, _Files]]:
+    found: dict[int, dict[str, _Files]] = {entry.group: {} for entry in config.groups}
+    for name in root.names_in("tests"):
+        path = f"tests/{name}"
+        if root.is_folder(path):
+            root.warn(path, "is ignored, since tests lie directly in tests/")
+        elif parts := _FILE_NAME.fullmatch(name):
+            if int(parts[1]) not in found:
+                raise PackageError(path, f"config.yml has no group {int(parts[1])}")
+            files = found[int(parts[1])].setdefault(parts[2], {})
+            if files.setdefault(parts[3], path) != path:
+                raise PackageError(path, f"is the same test as {files[parts[3]]}")
+        elif re.search(r"\.(in|out)(\.txt)?\Z", name, re.IGNORECASE):
+            cause = "a test is named by its group and lower-case letters, as in 1a.in and 1a.out"
+            raise PackageError(shown(path), cause)
+    return found
+
+
+def _with_counted(by_letters: dict[str, _Files], group: GroupConfig) -> dict[str, _Files]:
+    if not group.tests:
+        return by_letters
+    names = ("".join(name) for size in count(1) for name in product(ascii_lowercase, repeat=size))
+    counted = {letters: by_letters.get(letters, {}) for letters in islice(names, group.tests)}
+    if beyond := by_letters.keys() - counted.keys():
+        cause = f"lies beyond the {group.tests} tests that config.yml gives group {group.group}"
+        raise PackageError(min(by_letters[min(beyond)].values()), cause)
+    return counted
+
+
+def _test(
+    root: PackageRoot,
+    config: Config,
+    group: GroupConfig,
+    letters: str,
+    by_letters: dict[str, _Files],
+) -> Test:
+    name, files = f"{group.group}{letters}", by_letters[letters]
+    required = () if config.interactor else ("in",) if config.checker else ("in", "out")
+    for extension in required:
+        if extension not in files:
+            raise PackageError(f"tests/{name}.{extension}", "is missing")
+    return Test(
+        name=name,
+        visibility=Visibility.VISIBLE if group.examples else Visibility.SECRET,
+        input=root.blob(files["in"]) if "in" in files else None,
+        answer=root.blob(files["out"]) if "out" in files else None,
+        max_score=group.points / len(by_letters),
+        limits=group.limits and group.limits.laid_over(None),
+        jury_environment={"AJ_TEST": name, "AJ_GROUP": str(group.group)},
+    )
