@@ -1,0 +1,1 @@
+"""Running one test or grader, and making a verdict of what happened."""

@@ -1,0 +1,89 @@
+"""One try at one test: its files, its limits, and how the submission is started on it."""
+
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Self
+
+from judgeline.evaluation.slot import Slot
+from judgeline.model.admission import TakesProgram
+from judgeline.model.files import Blob
+from judgeline.model.limits import Limits
+from judgeline.model.problem import Test, Visibility
+from judgeline.sandbox.interface import PIPE, SCRATCH, Channel, Direction, Mount, RunSpec
+
+OPERATOR_EXCERPT_BYTES = 512
+
+
+class Case:
+    def __init__(self, slot: Slot, test: Test, patience: int = 1) -> None:
+        """`patience` multiplies the wall guard."""
+        self.slot, self.test, self._patience = slot, test, patience
+        self.input = self._path(test.input)
+        """Each further pass replaces it."""
+        self.answer = self._path(test.answer)
+        self.is_visible = test.visibility is Visibility.VISIBLE
+        self.excerpt_bytes = (
+            slot.problem.visible_excerpt_bytes if self.is_visible else OPERATOR_EXCERPT_BYTES
+        )
+        self._folder: TemporaryDirectory[str] | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._folder:
+            self._folder.cleanup()
+
+    @cached_property
+    def folder(self) -> Path:
+        """On the host, and in no container. Made only for a test that needs one."""
+        self._folder = TemporaryDirectory(prefix="judgeline-test-")
+        return Path(self._folder.name)
+
+    def empty_file(self, name: str) -> Path:
+        """One that a container's unprivileged user can read, whatever our umask."""
+        path = self.folder / name
+        path.write_bytes(b"")
+        path.chmod(0o644)
+        return path
+
+    @cached_property
+    def limits(self) -> Limits:
+        return self.slot.problem.limits_for(self.test, self.slot.toolchain)
+
+    def batch_spec(self) -> RunSpec:
+        takes = self.slot.problem.takes
+        assert isinstance(takes, TakesProgram)
+        spec = self._spec()
+        if takes.output_file:
+            channel = Channel(f"{SCRATCH}/{takes.output_file}", Direction.FROM_PROGRAM)
+            spec = replace(spec, channels=(channel,))
+        if takes.input_file:
+            named = Mount(self.input or self.empty_file("input"), f"{SCRATCH}/{takes.input_file}")
+            return replace(spec, files=(*spec.files, named))
+        return replace(spec, stdin=self.input)
+
+    def interactive_spec(self) -> RunSpec:
+        return replace(self._spec(), stdin=PIPE)
+
+    def _spec(self) -> RunSpec:
+        slot = self.slot
+        spec = slot.spec_for(slot.executable, self.limits, self.test.arguments)
+        if self.test.files:
+            path_of = slot.workshop.blobs.path
+            given = (
+                Mount(path_of(file.blob), f"{SCRATCH}/{file.name}") for file in self.test.files
+            )
+            spec = replace(spec, files=(*spec.files, *given))
+        return with_wall_limit(spec, spec.limits.wall_ms * self._patience)
+
+    def _path(self, blob: Blob | None) -> Path | None:
+        return self.slot.workshop.blobs.path(blob) if blob else None
+
+
+def with_wall_limit(spec: RunSpec, wall_ms: int) -> RunSpec:
+    if wall_ms == spec.limits.wall_ms:
+        return spec
+    return replace(spec, limits=replace(spec.limits, wall_ms=wall_ms))

@@ -1,0 +1,105 @@
+"""A test that is decided by comparing the output with the answer.
+
+Comparing must never hold the program up, or our own work would count against its wall guard. So
+only the start of the output is compared as it comes. The rest waits in a backlog until the program
+pauses or ends. The verdict is the same either way, because all that was written is compared.
+"""
+
+import io
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+
+from judgeline.evaluation.attempt import Attempt, Decision
+from judgeline.evaluation.case import Case
+from judgeline.evaluation.comparison.difference import Comparator, Difference
+from judgeline.evaluation.comparison.rules import comparator_for
+from judgeline.evaluation.loop import Loop
+from judgeline.evaluation.running import Contestant
+from judgeline.evaluation.streams import CHUNK_BYTES, Backlog
+from judgeline.model.base import KIB
+from judgeline.model.evaluation import Compare
+
+_AT_ONCE_BYTES = 256 * KIB
+_PAUSE_S = 0.005
+
+
+def attempt_compared(case: Case, evaluation: Compare) -> Attempt:
+    slot = case.slot
+    early_stop = slot.problem.precedence.early_stop
+    with (
+        Loop(slot.interrupt) as loop,
+        Backlog() as backlog,
+        slot.start(case.batch_spec()) as container,
+        _comparator(case, evaluation) as comparator,
+    ):
+        contestant = Contestant(loop, container, case)
+        reader = _Reader(loop, comparator, backlog)
+        contestant.output.sink = reader.take
+        while not contestant.is_done:
+            before = contestant.output.size_bytes
+            loop.wait(_PAUSE_S if backlog and early_stop else math.inf)
+            if backlog and early_stop and contestant.output.size_bytes == before:
+                reader.catch_up()
+            if reader.difference and early_stop:
+                contestant.kill()
+                contestant.wait_until_done()
+        if contestant.has_failed and not early_stop:
+            return Attempt(contestant.run(), None)
+        while backlog:
+            loop.wait(0)  # An interrupt is heard here.
+            reader.catch_up()
+        return Attempt(contestant.run(), _decision(reader.difference or comparator.finish()))
+
+
+def compare_file(case: Case, evaluation: Compare, output: Path) -> Decision:
+    with _comparator(case, evaluation) as comparator, output.open("rb") as file:
+        chunks = iter(partial(file.read, CHUNK_BYTES), b"")
+        difference = next(filter(None, map(comparator.feed, chunks)), None)
+        return _decision(difference or comparator.finish())
+
+
+class _Reader:
+    def __init__(self, loop: Loop, comparator: Comparator, backlog: Backlog) -> None:
+        self._loop, self._comparator, self._backlog = loop, comparator, backlog
+        self._taken_bytes = 0
+        self.difference: Difference | None = None
+
+    def take(self, chunk: bytes) -> None:
+        if self.difference:
+            return
+        self._taken_bytes += len(chunk)
+        if self._taken_bytes <= _AT_ONCE_BYTES:
+            self.difference = self._comparator.feed(chunk)
+        else:
+            self._backlog.append(chunk)
+        if self.difference or self._backlog:
+            self._loop.notify()
+
+    def catch_up(self) -> None:
+        chunk = self._backlog.peek()
+        self._backlog.skip(len(chunk))
+        self.difference = self._comparator.feed(chunk)
+        if self.difference:
+            self._backlog.clear()
+
+
+@contextmanager
+def _comparator(case: Case, evaluation: Compare) -> Iterator[Comparator]:
+    with case.answer.open("rb", buffering=0) if case.answer else io.BytesIO() as answer:
+        yield comparator_for(case.test.comparison or evaluation.rule, answer)
+
+
+def _decision(difference: Difference | None) -> Decision:
+    if difference is None:
+        return Decision(accepted=True)
+    in_full = f"{difference.place}: {difference.quotation}." if difference.quotation else ""
+    return Decision(
+        accepted=False,
+        early=difference.early,
+        message=f"{difference.place}.",
+        visible_message=in_full,
+        jury_message=in_full,
+    )

@@ -1,0 +1,1 @@
+"""Comparing output with an answer as it arrives, in bounded memory."""

@@ -1,0 +1,66 @@
+"""A group's custom grader: a `VERDICT score` line for each child in, one such line out."""
+
+from dataclasses import replace
+from pathlib import Path
+from tempfile import NamedTemporaryFile
+
+from judgeline.evaluation.jury import Juror
+from judgeline.evaluation.loop import Loop
+from judgeline.evaluation.protocols.call import Breach, Report, score_in
+from judgeline.evaluation.slot import Slot
+from judgeline.model.groups import Grader
+from judgeline.model.outcome import Grade, Grading
+from judgeline.model.problem import Problem
+from judgeline.model.verdict import Verdict
+
+_VERDICTS = {
+    b"AC": Verdict.ACCEPTED,
+    b"WA": Verdict.WRONG_ANSWER,
+    b"TLE": Verdict.TIME_LIMIT,
+    b"RTE": Verdict.RUNTIME_ERROR,
+    b"MLE": Verdict.MEMORY_LIMIT,
+    b"OLE": Verdict.OUTPUT_LIMIT,
+}
+_CODES = {
+    Verdict.ACCEPTED: b"AC",
+    Verdict.PARTIAL: b"AC",
+    Verdict.TIME_LIMIT: b"TLE",
+    Verdict.RUNTIME_ERROR: b"RTE",
+    Verdict.MEMORY_LIMIT: b"RTE",
+}
+"""Graders are promised only four codes. Any other failure is `WA` to them."""
+
+
+def grader_of(problem: Problem, grading: Grading) -> Grader:
+    return next(g.grader for g in problem.scoring.walk() if g.name == grading.group and g.grader)
+
+
+def run_grader(slot: Slot, grading: Grading) -> Grade:
+    grader = grader_of(slot.problem, grading)
+    spec = slot.spec_for(slot.built(grader.program), grader.program.limits, grader.arguments)
+    with NamedTemporaryFile(prefix="judgeline-grading-") as file, Loop(slot.interrupt) as loop:
+        file.writelines(b"%b %r\n" % (_code(verdict), score) for verdict, score in grading.children)
+        file.flush()
+        lines = Path(file.name)
+        lines.chmod(0o644)
+        with slot.start(replace(spec, stdin=lines)) as container:
+            juror = Juror(loop, container, "grader")
+            juror.wait_until_done()
+            with juror.blamed():
+                return _grade(juror.report(), grading)
+
+
+def _grade(report: Report, grading: Grading) -> Grade:
+    if report.exit_code != 0:
+        raise Breach(f"ended with exit code {report.exit_code}")
+    words = report.statement.split()
+    if len(words) != 2 or words[0] not in _VERDICTS:
+        raise Breach("did not print a verdict and a score")
+    verdict = _VERDICTS[words[0]]
+    if verdict is not Verdict.ACCEPTED:  # Give back the finer verdict that the code stood for.
+        verdict = next((own for own, _ in grading.children if _code(own) == words[0]), verdict)
+    return Grade(key=grading.group, verdict=verdict, score=score_in(words[1]))
+
+
+def _code(verdict: Verdict) -> bytes:
+    return _CODES.get(verdict, b"WA")

@@ -1,0 +1,154 @@
+"""Running a checker or an interactor in its own container, and reading its decision."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from judgeline.errors import InfrastructureError
+from judgeline.evaluation.attempt import Decision
+from judgeline.evaluation.case import Case
+from judgeline.evaluation.loop import Loop
+from judgeline.evaluation.protocols import algojudge, kattis, testlib
+from judgeline.evaluation.protocols.call import (
+    FEEDBACK,
+    Breach,
+    Call,
+    JuryDialect,
+    Report,
+    message_in,
+)
+from judgeline.evaluation.running import Running
+from judgeline.evaluation.verdict import ending_of
+from judgeline.model.base import GIB, KIB
+from judgeline.model.evaluation import JuryProgram, JuryProtocol
+from judgeline.sandbox.interface import (
+    PIPE,
+    Channel,
+    Collection,
+    CollectionTooLarge,
+    Container,
+    Direction,
+    Mount,
+    RunSpec,
+)
+
+DIALECTS: dict[JuryProtocol, JuryDialect] = {
+    JuryProtocol.ALGOJUDGE: algojudge,
+    JuryProtocol.KATTIS: kattis,
+    JuryProtocol.TESTLIB: testlib,
+}
+
+_KEPT_BYTES = 64 * KIB
+_MAX_STREAM_BYTES = 4 * GIB
+"""Far above what is kept: how much a jury program writes is often up to the submission."""
+
+
+class BrokenJury(InfrastructureError):
+    def __init__(self, role: str, breach: str, evidence: str = "") -> None:
+        super().__init__(f"broken_{role}", f"The problem's {role} {breach}.", private=evidence)
+
+
+class Juror(Running):
+    """A jury program while it runs."""
+
+    def __init__(
+        self, loop: Loop, container: Container, role: str, pipe: str | None = None
+    ) -> None:
+        super().__init__(loop, container)
+        self._role = role
+        self.stdout = self._read(container.stdout, _KEPT_BYTES, _MAX_STREAM_BYTES)
+        self._stderr = self._read(container.stderr, _KEPT_BYTES, _MAX_STREAM_BYTES)
+        self._statement = self.stdout
+        if pipe:
+            self._statement = self._read(container.channels[pipe], _KEPT_BYTES, _MAX_STREAM_BYTES)
+
+    def report(self, feedback: Path | None = None) -> Report:
+        """Once it is done."""
+        facts = self.facts
+        if facts.out_of_memory:
+            raise Breach("ran out of memory")
+        if self.overflowed:
+            raise Breach("wrote too much")
+        if facts.stopped:
+            raise Breach("ran out of time")
+        if facts.exit_code is None:
+            raise Breach(f"ended with {ending_of(facts)}")
+        if feedback:
+            shutil.rmtree(feedback)
+            feedback.mkdir()
+            try:
+                self.container.collect(feedback)
+            except CollectionTooLarge as error:
+                raise Breach("left too many files") from error
+        statement = self._statement.head
+        was_cut = self._statement.size_bytes > len(statement)
+        return Report(facts.exit_code, statement, was_cut, self._stderr.head, feedback)
+
+    @contextmanager
+    def blamed(self) -> Iterator[None]:
+        """Turns a breach into our failure, with what the program wrote as private evidence."""
+        try:
+            yield
+        except Breach as breach:
+            streams = {"output": self._statement.head, "stderr": self._stderr.head}
+            said = (f"{name}: {message_in(data)}" for name, data in streams.items() if data)
+            raise BrokenJury(self._role, str(breach), "\n".join(said)) from breach
+
+
+class Hearing:
+    """One call of a checker or an interactor on a test."""
+
+    def __init__(self, case: Case, jury: JuryProgram, role: str, call: Call) -> None:
+        self._case, self._jury, self._role, self._call = case, jury, role, call
+        self.feedback = None
+        if call.leaves_files:
+            self.feedback = case.folder / f"feedback-{case.slot.problem.jury_programs.index(jury)}"
+            self.feedback.mkdir(exist_ok=True)
+        self._spec = self._make_spec()
+        self.own_wall_ms = self._spec.limits.wall_ms
+
+    @contextmanager
+    def start(self, loop: Loop, *, waits_ms: int = 0, talks: bool = False) -> Iterator[Juror]:
+        """`waits_ms` is how long the submission may keep it waiting, or, if it `talks`, busy."""
+        spec = self._spec
+        limits = replace(spec.limits, wall_ms=self.own_wall_ms + waits_ms)
+        if talks:
+            spec, limits = replace(spec, stdin=PIPE), replace(limits, cpu_ms=limits.wall_ms)
+        with self._case.slot.start(replace(spec, limits=limits)) as container:
+            yield Juror(loop, container, self._role, self._call.statement_pipe)
+
+    def decision_of(self, juror: Juror) -> Decision:
+        with juror.blamed():
+            return DIALECTS[self._jury.protocol].decide(juror.report(self.feedback), self._jury)
+
+    def _make_spec(self) -> RunSpec:
+        slot, call = self._case.slot, self._call
+        spec = slot.spec_for(slot.built(self._jury), self._jury.limits, call.arguments)
+        pipes = {
+            Direction.TO_PROGRAM: call.output_pipe,
+            Direction.FROM_PROGRAM: call.statement_pipe,
+        }
+        spec = replace(
+            spec,
+            environment={**spec.environment, **self._case.test.jury_environment},
+            files=(*spec.files, *call.files),
+            stdin=call.stdin,
+            channels=tuple(Channel(path, direction) for direction, path in pipes.items() if path),
+            ignore_sigpipe=True,
+        )
+        return self._with_feedback(spec, self.feedback) if self.feedback else spec
+
+    def _with_feedback(self, spec: RunSpec, kept: Path) -> RunSpec:
+        # There is room to log all that a submission can write, and whatever fits is collected.
+        room_bytes = spec.limits.scratch_bytes + 2 * self._case.slot.problem.limits.output_bytes
+        earlier = (path for path in kept.rglob("*") if path.is_file())
+        copies = (Mount(path, f"{FEEDBACK}/{path.relative_to(kept)}") for path in earlier)
+        return replace(
+            spec,
+            limits=replace(spec.limits, scratch_bytes=room_bytes),
+            scratch_folders=(*spec.scratch_folders, FEEDBACK),
+            scratch_files=(*spec.scratch_files, *copies),
+            collect=Collection(FEEDBACK, room_bytes),
+        )

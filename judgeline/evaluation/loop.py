@@ -1,0 +1,62 @@
+"""Waiting on the pipes of one test, in the calling thread."""
+
+import math
+import select
+from collections.abc import Callable
+from time import monotonic
+from typing import Self
+
+from judgeline.interrupt import Interrupt
+
+_MAX_EVENTS = 8
+_TURN_S = 0.1
+_LATE_S = 0.3
+
+
+class Loop:
+    """Calls a handler for each ready descriptor. A descriptor that is forgotten is news."""
+
+    def __init__(self, interrupt: Interrupt | None) -> None:
+        self._epoll = select.epoll()
+        self._handlers: dict[int, Callable[[], None]] = {}
+        self._has_news = False
+        self.late_s = 0.0
+        """How long this thread was kept from its pipes, which stalls a program that uses them."""
+        if interrupt:
+            self.watch(interrupt.fileno(), interrupt.check)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._epoll.close()
+        self._handlers.clear()
+
+    def watch(self, descriptor: int, handler: Callable[[], None], *, writing: bool = False) -> None:
+        if descriptor not in self._handlers:
+            self._epoll.register(descriptor, select.EPOLLOUT if writing else select.EPOLLIN)
+        self._handlers[descriptor] = handler
+
+    def forget(self, descriptor: int) -> None:
+        if self._handlers.pop(descriptor, None):
+            self._epoll.unregister(descriptor)
+            self._has_news = True
+
+    def notify(self) -> None:
+        self._has_news = True
+
+    def wait(self, timeout_s: float = math.inf) -> None:
+        """Serves descriptors until there is news, or the time is up."""
+        # Every message of an interactive test passes through here, hence the local names.
+        poll, handlers = self._epoll.poll, self._handlers
+        turn_s = min(timeout_s, _TURN_S)
+        now = monotonic()
+        end = now + timeout_s
+        while not self._has_news and now <= end:
+            for descriptor, _ in poll(turn_s, _MAX_EVENTS):
+                if descriptor in handlers:
+                    handlers[descriptor]()
+            before, now = now, monotonic()
+            if now - before > _LATE_S:
+                self.late_s += now - before - turn_s
+        self._has_news = False

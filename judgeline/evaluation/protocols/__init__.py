@@ -1,0 +1,1 @@
+"""How each kind of jury program is called, and how its decision is read."""

@@ -1,0 +1,69 @@
+"""The output on stdin, exit code 42 or 43, and everything else in files of a feedback folder."""
+
+from dataclasses import replace
+from pathlib import Path
+from uuid import uuid4
+
+from judgeline.evaluation.attempt import Decision
+from judgeline.evaluation.case import Case
+from judgeline.evaluation.protocols.call import (
+    FEEDBACK,
+    MESSAGE_BYTES,
+    Breach,
+    Call,
+    Report,
+    data_files,
+    message_in,
+    score_in,
+)
+from judgeline.model.evaluation import JuryProgram
+
+_ACCEPTED, _WRONG = 42, 43
+
+
+def checker_call(case: Case, output: Path) -> Call:
+    return replace(interactor_call(case), stdin=output)
+
+
+def interactor_call(case: Case) -> Call:
+    files = data_files(case, ".ans")
+    arguments = (*(file.inside for file in files), f"{FEEDBACK}/", *case.test.jury_arguments)
+    return Call(arguments, files, leaves_files=True)
+
+
+def decide(report: Report, jury: JuryProgram) -> Decision:
+    if report.exit_code not in (_ACCEPTED, _WRONG):
+        raise Breach(f"ended with exit code {report.exit_code}, not 42 or 43")
+    assert report.feedback
+    decision = Decision(
+        accepted=report.exit_code == _ACCEPTED,
+        message=message_in(_start_of(report.feedback / "teammessage.txt") or b""),
+        jury_message=message_in(_start_of(report.feedback / "judgemessage.txt") or report.stderr),
+    )
+    if not decision.accepted:
+        return decision
+    return replace(
+        decision,
+        points=_score(report.feedback / "score.txt"),
+        fraction=_score(report.feedback / "score_multiplier.txt"),
+        next_input=_moved_out(report.feedback / "nextpass.in"),
+    )
+
+
+def _start_of(path: Path) -> bytes | None:
+    if not path.is_file():
+        return None
+    with path.open("rb") as file:
+        return file.read(2 * MESSAGE_BYTES)
+
+
+def _score(path: Path) -> float | None:
+    text = _start_of(path)
+    return None if text is None else score_in(text)
+
+
+def _moved_out(path: Path) -> Path | None:
+    if not path.is_file():
+        return None
+    path.chmod(0o644)
+    return path.rename(path.parent.with_name(f"{uuid4().hex}.in"))

@@ -1,0 +1,36 @@
+"""Building everything that a submission's tests need."""
+
+from collections.abc import Callable
+
+from judgeline.errors import InfrastructureError
+from judgeline.model.admission import TakesProgram
+from judgeline.model.evaluation import JuryProgram
+from judgeline.model.limits import BuildLimits
+from judgeline.model.problem import Problem
+from judgeline.model.program import Answers, Executable, Program, Rejection, Runnable
+
+Build = Callable[[Program, BuildLimits], Executable | Rejection]
+
+
+def build_entry(problem: Problem, entry: Program | Answers, build: Build) -> Runnable | Rejection:
+    """The submission goes first, so that a compilation error never waits for the jury's builds."""
+    takes = problem.takes
+    limits = takes.build_limits if isinstance(takes, TakesProgram) else BuildLimits()
+    built = build(entry, limits) if isinstance(entry, Program) else entry
+    if isinstance(built, Rejection):
+        return built
+    jury = tuple(_build_for_jury(program, build) for program in problem.jury_programs)
+    return Runnable(entry=built, jury=jury)
+
+
+def _build_for_jury(jury: JuryProgram, build: Build) -> Executable:
+    built = build(jury.program, jury.build_limits)
+    if isinstance(built, Rejection):
+        names = ", ".join(file.name for file in jury.program.files)
+        raise InfrastructureError(
+            "broken_jury_build",
+            "One of the problem's own programs does not build.",
+            private=f"{names}: {built.detail}\n{built.log}",
+            retryable=False,
+        )
+    return built

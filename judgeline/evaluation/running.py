@@ -1,0 +1,96 @@
+"""Containers while they run, with their output being read."""
+
+import sys
+from dataclasses import replace
+
+from judgeline.evaluation.attempt import Run
+from judgeline.evaluation.case import Case
+from judgeline.evaluation.loop import Loop
+from judgeline.evaluation.streams import Outlet
+from judgeline.evaluation.verdict import failures_of
+from judgeline.model.base import KIB
+from judgeline.sandbox.interface import Container, RunFacts, Stop
+
+_LAST_WORDS_BYTES = 8 * KIB
+
+
+class Running:
+    def __init__(self, loop: Loop, container: Container) -> None:
+        self.container = container
+        self.has_ended = False
+        self._loop = loop
+        self._outlets: list[Outlet] = []
+        loop.watch(container.ended, self._note_the_end)
+
+    @property
+    def is_done(self) -> bool:
+        """It has ended, and all that it wrote has been read."""
+        return self.has_ended and all(outlet.ended for outlet in self._outlets)
+
+    @property
+    def overflowed(self) -> bool:
+        return any(outlet.overflowed for outlet in self._outlets)
+
+    def kill(self) -> None:
+        if not self.has_ended:
+            self.container.kill()
+
+    def wait_until_done(self) -> None:
+        while not self.is_done:
+            self._loop.wait()
+
+    def _read(self, descriptor: int, keep_bytes: int, max_bytes: int = sys.maxsize) -> Outlet:
+        outlet = Outlet(
+            self._loop, descriptor, keep_bytes=keep_bytes, max_bytes=max_bytes, stop=self.kill
+        )
+        self._outlets.append(outlet)
+        return outlet
+
+    def _note_the_end(self) -> None:
+        self._loop.forget(self.container.ended)
+        self.facts: RunFacts = self.container.wait()
+        self.has_ended = True
+
+
+class Contestant(Running):
+    """The submission. Its `output` is its named output file if it has one, and else its stdout."""
+
+    def __init__(self, loop: Loop, container: Container, case: Case) -> None:
+        super().__init__(loop, container)
+        self._case = case
+        self._last_words = b""
+        self._timed_out_at_ms: int | None = None
+        for descriptor in (container.stdout, *container.channels.values()):
+            self.output = self._read(descriptor, case.excerpt_bytes, case.limits.output_bytes)
+        self._stderr = self._read(container.stderr, case.excerpt_bytes)
+        self._stderr.sink = self._keep_last_words
+
+    @property
+    def has_failed(self) -> bool:
+        return bool(failures_of(self.run()))
+
+    def time_out(self, after_s: float) -> None:
+        """Ends it at a wall guard that we keep ourselves."""
+        self._timed_out_at_ms = round(after_s * 1000)
+        self.kill()
+
+    def run(self) -> Run:
+        """Once it has ended."""
+        facts = self.facts
+        if self._timed_out_at_ms is not None:
+            facts = replace(facts, stopped=Stop.WALL_LIMIT, wall_ms=self._timed_out_at_ms)
+        if (late_ms := round(self._loop.late_s * 1000)) > facts.stalled_ms:
+            facts = replace(facts, stalled_ms=late_ms)
+        crashed = facts.stopped is None and facts.exit_code != 0
+        said = self._stderr.head + b"\n" + self._last_words
+        return Run(
+            facts=facts,
+            limits=self._case.limits,
+            too_much_output=self.overflowed,
+            heap_exhausted=crashed and self._case.slot.toolchain.ran_out_of_memory(said),
+            output=self.output.head,
+            stderr=self._stderr.head,
+        )
+
+    def _keep_last_words(self, chunk: bytes) -> None:
+        self._last_words = (self._last_words + chunk)[-_LAST_WORDS_BYTES:]

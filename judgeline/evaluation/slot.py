@@ -1,0 +1,43 @@
+"""What all the steps of one submission, on one core, have in common."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from judgeline.interrupt import Interrupt
+from judgeline.model.evaluation import JuryProgram
+from judgeline.model.limits import Limits
+from judgeline.model.problem import Problem
+from judgeline.model.program import Executable, Runnable
+from judgeline.sandbox.interface import Container, RunSpec
+from judgeline.toolchains.record import Toolchain
+from judgeline.toolchains.workshop import Workshop
+
+
+@dataclass(frozen=True)
+class Slot:
+    problem: Problem
+    runnable: Runnable
+    workshop: Workshop
+    core: int | None
+    interrupt: Interrupt | None
+
+    @cached_property
+    def executable(self) -> Executable:
+        assert isinstance(self.runnable.entry, Executable), "answers do not run"
+        return self.runnable.entry
+
+    @cached_property
+    def toolchain(self) -> Toolchain:
+        return self.workshop.catalog.get(self.executable.language)
+
+    def spec_for(self, program: Executable, limits: Limits, arguments: tuple[str, ...]) -> RunSpec:
+        spec = self.workshop.run_spec(program, limits, arguments)
+        return spec if self.core is None else replace(spec, cores=(self.core,))
+
+    def built(self, jury: JuryProgram) -> Executable:
+        return self.runnable.jury[self.problem.jury_programs.index(jury)]
+
+    def start(self, spec: RunSpec) -> Container:
+        if self.interrupt:
+            self.interrupt.check()
+        return self.workshop.sandbox.start(spec)

@@ -1,0 +1,115 @@
+"""Running tests and graders on one slot."""
+
+import errno
+from collections.abc import Generator, Sequence
+from time import monotonic
+
+from judgeline.blobs import blobs_in
+from judgeline.errors import HostError, InfrastructureError
+from judgeline.evaluation.attempt import Attempt, Decision
+from judgeline.evaluation.case import Case
+from judgeline.evaluation.dispatch import attempt_test
+from judgeline.evaluation.grader import grader_of, run_grader
+from judgeline.evaluation.slot import Slot
+from judgeline.evaluation.verdict import message_for, verdict_for, was_stalled
+from judgeline.interrupt import Interrupt
+from judgeline.model.evaluation import jury_programs_of
+from judgeline.model.files import Blob
+from judgeline.model.outcome import Fault, Outcome, Step, TestOutcome
+from judgeline.model.problem import Problem
+from judgeline.model.program import Answers, Runnable
+from judgeline.model.verdict import Fact
+from judgeline.text import readable
+from judgeline.toolchains.workshop import Workshop
+
+MAX_STALLED_RUNS = 3
+_EXHAUSTED = (errno.ENOSPC, errno.EDQUOT, errno.EMFILE, errno.ENFILE, errno.ENOMEM)
+
+
+def run_steps(
+    problem: Problem,
+    runnable: Runnable,
+    steps: Sequence[Step],
+    workshop: Workshop,
+    *,
+    core: int | None = None,
+    interrupt: Interrupt | None = None,
+) -> Generator[Outcome, None, None]:
+    """One outcome for each step, in order, until one is a `Fault`."""
+    slot = Slot(problem, runnable, workshop, core, interrupt)
+    for step in steps:
+        if interrupt:
+            interrupt.check()
+        try:
+            outcome = _run_test(slot, step) if isinstance(step, int) else run_grader(slot, step)
+        except HostError:
+            raise
+        except InfrastructureError as error:
+            yield Fault.of(step, error)
+            return
+        except OSError as error:
+            if error.errno not in _EXHAUSTED:
+                raise
+            raise HostError("host_exhausted", f"A test cannot run: {error.strerror}.") from error
+        yield outcome
+
+
+def blobs_for(problem: Problem, runnable: Runnable, steps: Sequence[Step]) -> set[Blob]:
+    """What must be in the workshop's blob folder to run these steps."""
+    tests = [problem.test(step) for step in steps if isinstance(step, int)]
+    jury = [grader_of(problem, step).program for step in steps if not isinstance(step, int)]
+    needed: list[object] = [tests]
+    if tests:
+        jury += jury_programs_of(problem.evaluation)
+        entry = runnable.entry
+        if isinstance(entry, Answers):
+            needed += [entry.by_test_name.get(test.name) for test in tests]
+        else:
+            needed.append(entry)
+    needed += [runnable.jury[problem.jury_programs.index(program)] for program in jury]
+    return set(blobs_in(needed))
+
+
+def _run_test(slot: Slot, ordinal: int) -> TestOutcome:
+    for stalled_runs in range(MAX_STALLED_RUNS):
+        started = monotonic()
+        # A host that stays slow gets longer each time, so that a verdict is still reached.
+        with Case(slot, slot.problem.test(ordinal), patience=2**stalled_runs) as case:
+            attempt = attempt_test(case)
+        verdict, fact = verdict_for(attempt, slot.problem.precedence)
+        run, decision = attempt.run, attempt.decision or Decision(accepted=False)
+        if fact is Fact.OUT_OF_TIME and run and was_stalled(run):
+            continue
+        return TestOutcome(
+            key=ordinal,
+            verdict=verdict,
+            points=decision.points,
+            fraction=decision.fraction,
+            time_ms=run.facts.cpu_ms if run else 0,
+            memory_bytes=run.facts.memory_bytes if run else None,
+            message=message_for(attempt, fact, visible=case.is_visible),
+            jury_message=decision.jury_message,
+            input=_excerpt(case, case.test.input),
+            expected=_excerpt(case, case.test.answer),
+            output=_output_excerpt(case, attempt),
+            stderr=readable(run.stderr, case.excerpt_bytes) if run else "",
+            isolation=slot.workshop.sandbox.isolation if run or slot.runnable.jury else None,
+            stalled_runs=stalled_runs,
+            wall_ms=round((monotonic() - started) * 1000),
+        )
+    raise InfrastructureError(
+        "host_stalled", f"The judging machine stalled during {MAX_STALLED_RUNS} runs of one test."
+    )
+
+
+def _output_excerpt(case: Case, attempt: Attempt) -> str:
+    entry = case.slot.runnable.entry
+    if isinstance(entry, Answers):
+        return _excerpt(case, entry.by_test_name.get(case.test.name))
+    return readable(attempt.run.output, case.excerpt_bytes) if attempt.run else ""
+
+
+def _excerpt(case: Case, blob: Blob | None) -> str:
+    if blob is None:
+        return ""
+    return readable(case.slot.workshop.blobs.read(blob, case.excerpt_bytes + 1), case.excerpt_bytes)

@@ -1,0 +1,185 @@
+"""The pipes out of and into a container. Every byte is counted, and none piles up in memory."""
+
+import fcntl
+import os
+import sys
+import termios
+from collections.abc import Callable
+from tempfile import SpooledTemporaryFile
+from typing import Self
+
+from judgeline.evaluation.loop import Loop
+from judgeline.model.base import KIB, MIB
+from judgeline.sandbox.interface import Container
+
+CHUNK_BYTES = 64 * KIB
+
+Sink = Callable[[bytes], object]
+
+
+def discard(chunk: bytes) -> None:
+    pass
+
+
+class Backlog:
+    """A queue of bytes that spills to disk."""
+
+    def __init__(self) -> None:
+        self._file = SpooledTemporaryFile(MIB)  # noqa: SIM115
+        self._start = self._end = 0
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._file.close()
+
+    def __bool__(self) -> bool:
+        return self._start < self._end
+
+    def append(self, chunk: bytes) -> None:
+        self._file.seek(self._end)
+        self._end += self._file.write(chunk)
+
+    def peek(self) -> bytes:
+        self._file.seek(self._start)
+        return self._file.read(min(CHUNK_BYTES, self._end - self._start))
+
+    def skip(self, size: int) -> None:
+        self._start += size
+        if not self:
+            self.clear()
+
+    def clear(self) -> None:
+        self._start = self._end = 0
+
+
+class Outlet:
+    """What a program writes. Exactly the first `max_bytes` reach the sink; more calls `stop`."""
+
+    def __init__(
+        self,
+        loop: Loop,
+        descriptor: int,
+        *,
+        keep_bytes: int,
+        max_bytes: int,
+        stop: Callable[[], None],
+    ) -> None:
+        self.sink: Sink = discard
+        self.head = b""
+        """One byte more than `keep_bytes`, when there is more, so that a cut shows."""
+        self.size_bytes = 0
+        self.chunks = 0
+        self.ended = False
+        self._loop, self._descriptor = loop, descriptor
+        self._keep_bytes, self._max_bytes, self._stop = keep_bytes, max_bytes, stop
+        self.resume()
+
+    @property
+    def overflowed(self) -> bool:
+        return self.size_bytes > self._max_bytes
+
+    def pause(self) -> None:
+        self._loop.forget(self._descriptor)
+
+    def resume(self) -> None:
+        if not self.ended:
+            self._loop.watch(self._descriptor, self._read)
+
+    def _read(self) -> None:
+        try:
+            chunk = os.read(self._descriptor, CHUNK_BYTES)
+        except BlockingIOError:
+            return
+        if not chunk:
+            self.ended = True
+            self.pause()
+            return
+        before = self.size_bytes
+        self.size_bytes = after = before + len(chunk)
+        self.chunks += 1
+        if before <= self._keep_bytes:
+            self.head += chunk[: self._keep_bytes + 1 - before]
+        if after <= self._max_bytes:
+            self.sink(chunk)
+        elif before <= self._max_bytes:
+            self._stop()
+            self.sink(chunk[: self._max_bytes - before])
+
+
+class Inlet:
+    """What a program reads. What does not fit waits in `backlog`, and pauses the `source` if any."""
+
+    def __init__(
+        self,
+        loop: Loop,
+        container: Container,
+        descriptor: int | None,
+        backlog: Backlog,
+        source: Outlet | None = None,
+    ) -> None:
+        assert descriptor is not None, "the spec must ask for a pipe"
+        self._loop, self._container, self._descriptor = loop, container, descriptor
+        self._backlog, self._source = backlog, source
+        self.written_bytes = 0
+        self._abandoned = False
+        self.is_behind = False
+        self.is_closed = False
+
+    def send(self, chunk: bytes) -> None:
+        if self.is_behind:
+            self._backlog.append(chunk)
+        elif (written := self._write(chunk)) < len(chunk):
+            self._backlog.append(chunk[written:])
+            self.is_behind = True
+            self._loop.watch(self._descriptor, self._catch_up, writing=True)
+            if self._source:
+                self._source.pause()
+
+    def abandon(self) -> None:
+        """Drops all that is sent from now on, so that no writer waits for a reader that is gone."""
+        self._abandoned = True
+        self._caught_up()
+
+    def stop_pausing(self) -> None:
+        """For a source that has ended: what is left in its pipe is little, and is needed now."""
+        if self._source:
+            self._source.resume()
+            self._source = None
+
+    def close(self) -> None:
+        if not self.is_closed:
+            self.abandon()
+            self.is_closed = True
+            self._container.close_input(self._descriptor)
+
+    def unread_bytes(self) -> int:
+        count = fcntl.ioctl(self._descriptor, termios.FIONREAD, bytes(4))
+        return int.from_bytes(count, sys.byteorder)
+
+    def _write(self, chunk: bytes) -> int:
+        if self._abandoned:
+            return len(chunk)
+        try:
+            written = os.write(self._descriptor, chunk)
+        except BlockingIOError:
+            return 0
+        except BrokenPipeError:
+            self._abandoned = True
+            return len(chunk)
+        self.written_bytes += written
+        return written
+
+    def _catch_up(self) -> None:
+        self._backlog.skip(self._write(self._backlog.peek()))
+        if not self._backlog:
+            self._caught_up()
+
+    def _caught_up(self) -> None:
+        if self.is_behind:
+            self.is_behind = False
+            self._backlog.clear()
+            self._loop.forget(self._descriptor)
+            if self._source:
+                self._source.resume()

@@ -1,0 +1,86 @@
+"""From what happened in a test to its verdict. Everything here is pure."""
+
+import signal
+
+from judgeline.evaluation.attempt import Attempt, Decision, Run
+from judgeline.model.base import KIB, MIB
+from judgeline.model.verdict import Fact, Precedence, Verdict
+from judgeline.sandbox.interface import RunFacts, Stop
+
+_SIGNAL_MEANINGS: dict[int, str] = {
+    signal.SIGSEGV: "segmentation fault",
+    signal.SIGABRT: "aborted",
+    signal.SIGFPE: "arithmetic error, such as a division by zero",
+    signal.SIGILL: "illegal instruction",
+    signal.SIGBUS: "bus error",
+    signal.SIGSYS: "forbidden system call",
+    signal.SIGXFSZ: "file too large",
+}
+
+
+def verdict_for(attempt: Attempt, precedence: Precedence) -> tuple[Verdict, Fact | None]:
+    """The verdict, and the fact that it rests on."""
+    facts = failures_of(attempt.run) if attempt.run else set()
+    if attempt.decision and not attempt.decision.accepted:
+        facts |= {Fact.REFUSED, Fact.REFUSED_EARLY} if attempt.decision.early else {Fact.REFUSED}
+    for fact, verdict in precedence.rows:
+        if fact in facts:
+            return verdict, fact
+    if facts or not attempt.decision:
+        raise ValueError(f"no verdict for a test that was not accepted: {sorted(facts)}")
+    return Verdict.ACCEPTED, None
+
+
+def failures_of(run: Run) -> set[Fact]:
+    facts = run.facts
+    out_of_time = facts.stopped in (Stop.CPU_LIMIT, Stop.WALL_LIMIT)
+    holds = {
+        Fact.OUT_OF_MEMORY: facts.out_of_memory or run.heap_exhausted,
+        Fact.OUT_OF_TIME: out_of_time or facts.cpu_ms > run.limits.time_ms,
+        Fact.TOO_MUCH_OUTPUT: run.too_much_output,
+        Fact.CRASHED: facts.stopped is None and facts.exit_code != 0,
+    }
+    return {fact for fact, held in holds.items() if held}
+
+
+def met_only_the_wall_guard(run: Run) -> bool:
+    return run.facts.stopped is Stop.WALL_LIMIT and run.facts.cpu_ms <= run.limits.time_ms
+
+
+def was_stalled(run: Run) -> bool:
+    """Whether the host, rather than the program, used up the slack that the wall guard allows."""
+    slack_ms = run.facts.wall_ms - run.limits.time_ms
+    return met_only_the_wall_guard(run) and run.facts.stalled_ms > max(slack_ms, 0) / 2
+
+
+def message_for(attempt: Attempt, fact: Fact | None, *, visible: bool) -> str:
+    """Names the real cause, whatever verdict the problem gives it."""
+    run, decision = attempt.run, attempt.decision or Decision(accepted=False)
+    if run is None or fact in (None, Fact.REFUSED, Fact.REFUSED_EARLY):
+        return (visible and decision.visible_message) or decision.message
+    if fact is Fact.OUT_OF_MEMORY:
+        return f"Needed more than the memory limit of {_size(run.limits.memory_bytes)}."
+    if fact is Fact.TOO_MUCH_OUTPUT:
+        return f"Wrote more than the output limit of {_size(run.limits.output_bytes)}."
+    if fact is Fact.CRASHED:
+        return f"Ended with {ending_of(run.facts)}."
+    if met_only_the_wall_guard(run):
+        return (
+            f"Had not finished after {run.facts.wall_ms / 1000:.1f} s, "
+            f"most of it spent waiting; the time limit is {run.limits.time_ms} ms."
+        )
+    return f"Used more than the time limit of {run.limits.time_ms} ms."
+
+
+def ending_of(facts: RunFacts) -> str:
+    if facts.signal is None:
+        return f"exit code {facts.exit_code}"
+    name = next((known.name for known in signal.Signals if known == facts.signal), facts.signal)
+    meaning = _SIGNAL_MEANINGS.get(facts.signal)
+    return f"signal {name} ({meaning})" if meaning else f"signal {name}"
+
+
+def _size(size_bytes: int) -> str:
+    if size_bytes >= MIB:
+        return f"{size_bytes / MIB:g} MiB"
+    return f"{size_bytes / KIB:g} KiB" if size_bytes % KIB == 0 else f"{size_bytes} bytes"
