@@ -1,0 +1,39 @@
+"""The table of sandbox back ends."""
+
+import os
+import sys
+
+from judgeline.errors import HostError, InputError
+from judgeline.sandbox.interface import Sandbox
+
+BACKENDS = ("native", "docker", "gvisor")
+
+
+def open_sandbox(name: str = "native", *, strict: bool = False, owner: str = "") -> Sandbox:
+    """With `strict`, refuse a host that cannot enforce every limit.
+
+    `owner` labels what the sandbox creates on the host.
+    """
+    if name not in BACKENDS:
+        raise InputError(f"There is no sandbox {name!r}. Choose from {', '.join(BACKENDS)}.")
+    if not sys.platform.startswith("linux"):
+        raise HostError(
+            "not_linux",
+            "The sandbox needs Linux. Run Judgeline in a Linux virtual machine, or in WSL 2.",
+        )
+    sandbox = _open(name, owner)
+    if strict and sandbox.warnings and os.environ.get("JUDGELINE_ALLOW_UNSANDBOXED") != "1":
+        sandbox.close()
+        advice = "To judge here all the same, set JUDGELINE_ALLOW_UNSANDBOXED=1."
+        raise HostError("limits_not_enforced", " ".join((*sandbox.warnings, advice)))
+    return sandbox
+
+
+def _open(name: str, owner: str) -> Sandbox:
+    if name == "native":
+        from judgeline.sandbox.native.sandbox import NativeSandbox
+
+        return NativeSandbox(owner)
+    from judgeline.sandbox.docker.backend import DockerSandbox
+
+    return DockerSandbox(name, owner=owner)

@@ -1,0 +1,23 @@
+/* A run's CPU time and memory: from its cgroup or, without one, from /proc. */
+#pragma once
+
+#include "cgroup.h"
+
+struct meter {
+    const struct cgroup *group;
+    const struct request *request;
+    int64_t cpu_before_us; /* our own set-up, spent in the program's process */
+    int64_t cpu_us;
+    int64_t memory_bytes; /* the peak so far */
+    int64_t cache_bytes;  /* likewise */
+    bool out_of_memory;
+};
+
+/* Call it while `program` waits for its start. */
+struct meter meter_start(const struct cgroup *group, const struct request *request, pid_t program);
+
+/* False when the run is over a limit that no cgroup enforces, and has to be killed. */
+bool meter_sample(struct meter *meter);
+
+/* Call it once every process has been waited for. */
+void meter_finish(struct meter *meter);

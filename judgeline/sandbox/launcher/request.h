@@ -1,0 +1,46 @@
+/* One run, as judgeline/sandbox/wire.py writes it.
+ *
+ * A request is a series of NUL-ended strings: a key, then that key's values.
+ */
+#pragma once
+
+#include <sched.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define MAX_CHANNELS 8
+#define MAX_REQUEST_BYTES (8 << 20)
+
+enum placement_kind {
+    PLACE_MOUNT,       /* a host folder, read-only */
+    PLACE_FILE,        /* a host file, read-only */
+    PLACE_STDIN,       /* the same, and it becomes standard input */
+    PLACE_COPY,        /* a writable copy of a host file */
+    PLACE_FOLDER,      /* an empty, writable folder */
+    PLACE_CHANNEL_IN,  /* a named pipe that the program reads */
+    PLACE_CHANNEL_OUT, /* one that it writes */
+};
+
+struct placement {
+    enum placement_kind kind;
+    const char *host; /* NULL for folders and channels */
+    const char *inside;
+};
+
+struct request {
+    int64_t cpu_ms, wall_ms, memory_bytes, processes, scratch_bytes;
+    bool held, ignore_sigpipe, collect;
+    cpu_set_t cores; /* empty: any */
+    const char *working_folder;
+    char **argv, **environment; /* both end with NULL */
+    struct placement *placements;
+    size_t placement_count;
+    char *bytes; /* what the strings point into, when the request owns it */
+};
+
+/* Both return NULL, or what is wrong. Call request_free in either case. */
+const char *request_parse(struct request *request, char *bytes, size_t size);
+const char *request_read(struct request *request, int file);
+
+void request_free(struct request *request);

@@ -1,0 +1,180 @@
+/* The resident launcher is process 1 of the bubblewrap jail. It keeps a few containers ready and
+ * hands each request to one. It alone sees the host's files, read-only: containers descend from a
+ * mount namespace without them, and are passed a detached mount of each path that their run names.
+ *
+ * When the owner's socket closes, however the owner ended, it kills every container and removes the
+ * cgroups. If it is killed itself, the kernel takes the containers with it.
+ */
+#include "resident.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mount.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base.h"
+#include "container.h"
+#include "message.h"
+#include "mounts.h"
+#include "root.h"
+#include "watch.h"
+
+#define SPARES 2
+#define REMOVAL_TRIES 2000 /* a millisecond apart */
+
+struct resident {
+    int owner, children, bare_jail;
+    struct cgroup group;
+    int spares[SPARES]; /* a socket to each, or -1 */
+    size_t oldest;
+};
+
+static void split_off_bare_jail(struct resident *resident) {
+    int whole = must(open("/proc/self/ns/mnt", O_RDONLY | O_CLOEXEC), "open the jail");
+    must(unshare(CLONE_NEWNS), "copy the jail");
+    must(umount2(JAIL_HOST, MNT_DETACH), "drop the host's files");
+    must(mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL), "detach the jail from the host");
+    if (!mount_make_read_only("/", true)) fail("cannot make the jail read-only");
+    resident->bare_jail = must(open("/proc/self/ns/mnt", O_RDONLY | O_CLOEXEC), "open the jail");
+    must(setns(whole, CLONE_NEWNS), "return to the jail");
+    close(whole);
+    must(chroot(JAIL_HOST), "enter the host's files");
+    must(chdir("/"), "enter the host's files");
+}
+
+static int prepare_container(const struct resident *resident) {
+    int pair[2];
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pair) < 0) return -1;
+    long child = syscall(SYS_clone, CLONE_NEWPID | SIGCHLD, NULL, NULL, NULL, NULL);
+    if (child == 0) {
+        close(pair[0]);
+        close(resident->owner);
+        close(resident->children);
+        for (size_t index = 0; index < SPARES; index++) close(resident->spares[index]);
+        container_main(&resident->group, resident->bare_jail, pair[1]);
+    }
+    close(pair[1]);
+    if (child > 0) return pair[0];
+    close(pair[0]);
+    return -1;
+}
+
+static bool is_readable_inside(const struct stat *status) {
+    mode_t needed = S_ISDIR(status->st_mode) ? S_IROTH | S_IXOTH : S_IROTH;
+    return getuid() == SANDBOX_ID || (status->st_mode & needed) == needed;
+}
+
+static int open_source(const struct placement *placement) {
+    struct stat status;
+    if (stat(placement->host, &status) < 0) return -1;
+    bool is_file = S_ISREG(status.st_mode);
+    errno = EINVAL;
+    if (!is_file && !(placement->kind == PLACE_MOUNT && S_ISDIR(status.st_mode))) return -1;
+    if (placement->kind != PLACE_COPY && is_readable_inside(&status))
+        return mount_detached_copy(placement->host);
+    errno = EACCES;
+    return is_file ? open(placement->host, O_RDONLY | O_CLOEXEC) : -1;
+}
+
+static bool send_source(int container, const struct placement *placement) {
+    int source = open_source(placement);
+    if (source < 0) {
+        int error = errno;
+        char text[1024];
+        snprintf(text, sizeof text, "cannot show %s to user %d: %s", placement->host, SANDBOX_ID,
+                 strerror(error));
+        container_report_failure(container, error, text);
+        return false;
+    }
+    bool sent = message_send(container, "source", &source, 1);
+    close(source);
+    return sent;
+}
+
+/* The container reads the request too, and is the one to report a bad one. */
+static bool hand_over(int container, const struct message *order) {
+    if (!message_send(container, "run", order->descriptors, order->count)) return false;
+    struct request request;
+    bool going = !request_read(&request, order->descriptors[ORDER_REQUEST]);
+    for (size_t index = 0; going && index < request.placement_count; index++)
+        if (request.placements[index].host)
+            going = send_source(container, &request.placements[index]);
+    request_free(&request);
+    return true;
+}
+
+/* A spare may have died while it waited; those made here have no run's descriptors to inherit. */
+static void serve(struct resident *resident, struct message *order) {
+    bool served = order->count < ORDER_STDIN;
+    for (size_t tries = 0; !served && tries < SPARES; tries++) {
+        int *spare = &resident->spares[resident->oldest++ % SPARES];
+        served = hand_over(*spare, order);
+        close(*spare);
+        *spare = -1;
+    }
+    if (!served)
+        container_report_failure(order->descriptors[ORDER_CONTROL], EAGAIN, "no container is ready");
+    message_close(order);
+}
+
+static void remove_cgroup(const struct cgroup *parent, const char *name) {
+    for (int tries = 0; !cgroup_remove(parent, name) && tries < REMOVAL_TRIES; tries++) usleep(1000);
+}
+
+static void bury_containers(const struct resident *resident, int options) {
+    for (pid_t child; (child = waitpid(-1, NULL, options)) > 0;) {
+        char name[16];
+        snprintf(name, sizeof name, "%d", child);
+        remove_cgroup(&resident->group, name);
+    }
+}
+
+static void serve_until_owner_leaves(struct resident *resident) {
+    for (;;) {
+        for (size_t index = 0; index < SPARES; index++)
+            if (resident->spares[index] < 0) resident->spares[index] = prepare_container(resident);
+        struct pollfd events[] = {{resident->owner, POLLIN, 0}, {resident->children, POLLIN, 0}};
+        must(TEMP_FAILURE_RETRY(poll(events, COUNT(events), -1)), "wait for requests");
+        if (events[0].revents) {
+            struct message order;
+            if (!message_receive(resident->owner, &order)) return;
+            serve(resident, &order);
+        }
+        struct signalfd_siginfo ignored;
+        if (events[1].revents && read(resident->children, &ignored, sizeof ignored) > 0)
+            bury_containers(resident, WNOHANG);
+    }
+}
+
+int resident_main(int argc, char **argv) {
+    errno = 0;
+    if (getpid() != 1) fail("the resident launcher runs only as process 1 of its jail");
+    if (argc != 1 && argc != 3 + CONTROLLERS) fail("wrong number of arguments");
+    struct resident resident = {.owner = atoi(argv[0]), .children = watch_children()};
+    memset(resident.spares, -1, sizeof resident.spares);
+    struct cgroup outer = {.version = argc > 1 ? atoi(argv[1]) : 0};
+    for (int index = 0; outer.version && index < CONTROLLERS; index++)
+        outer.folders[index] = atoi(argv[3 + index]);
+    const char *name = outer.version ? argv[2] : "";
+    resident.group = cgroup_create(&outer, name);
+
+    umask(0);
+    split_off_bare_jail(&resident);
+    must(prctl(PR_SET_DUMPABLE, 0, 0, 0, 0), "protect the launcher");
+    if (message_send(resident.owner, "ready", NULL, 0)) serve_until_owner_leaves(&resident);
+
+    kill(-1, SIGKILL);
+    bury_containers(&resident, 0);
+    remove_cgroup(&outer, name);
+    return EXIT_SUCCESS;
+}

@@ -1,0 +1,1 @@
+"""The default back end: a resident launcher in a bubblewrap jail, with cgroups."""

@@ -1,0 +1,122 @@
+"""Finds where this process may create cgroups, and keeps one for each sandbox there.
+
+We stay beneath our own cgroups, so that limits on the worker also bind its runs. A sandbox holds a
+lock on its cgroup's folder. The kernel drops that lock when the owner dies, which tells a leftover
+from a living neighbour's folder across process namespaces too.
+"""
+
+import fcntl
+import os
+import re
+import secrets
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from judgeline.sandbox.native.delegation import delegated_cgroup
+from judgeline.sandbox.native.own_cgroups import UNIFIED, own_cgroups
+
+PREFIX = "judgeline-"
+_V1_CONTROLLERS = ("memory", "pids", "cpuacct")
+
+
+class CgroupUnavailable(Exception):
+    def __init__(self, reason: object, version: int) -> None:
+        fix = (
+            "Run it as root, or boot with systemd.unified_cgroup_hierarchy=1."
+            if version == 1
+            else "Start it with `systemd-run --user --scope -p Delegate=yes`, give its service "
+            "`Delegate=yes`, or give its container a writable /sys/fs/cgroup."
+        )
+        super().__init__(
+            f"Judgeline has no cgroup of its own ({reason}), so memory and processes are limited "
+            f"only by sampling, and a program can briefly exceed them. {fix}"
+        )
+
+
+@dataclass(frozen=True)
+class Hierarchy:
+    version: int
+    parents: tuple[Path, ...]
+    """For memory, processes and CPU time. Version 2 has the same folder three times."""
+
+
+def find_hierarchy() -> Hierarchy:
+    own = own_cgroups()
+    if all(controller in own for controller in _V1_CONTROLLERS):
+        return Hierarchy(1, tuple(own[controller] for controller in _V1_CONTROLLERS))
+    if UNIFIED not in own:
+        raise CgroupUnavailable("none is mounted", 2)
+    try:
+        return Hierarchy(2, (delegated_cgroup(),) * 3)
+    except OSError as error:
+        raise CgroupUnavailable(error, 2) from error
+
+
+class SandboxCgroup:
+    def __init__(self, hierarchy: Hierarchy, owner: str) -> None:
+        self.hierarchy = hierarchy
+        self.warnings: tuple[str, ...] = ()
+        self._held = ExitStack()
+        try:
+            for parent in set(hierarchy.parents):
+                _sweep(parent)
+            while not self._create(re.sub(r"[^A-Za-z0-9_]", "_", owner)[:64] or str(os.getpid())):
+                self.remove()
+            self._configure(hierarchy.parents[0] / self.name)
+        except OSError as error:
+            self.remove()
+            raise CgroupUnavailable(error, hierarchy.version) from error
+
+    def remove(self) -> None:
+        self._held.close()
+
+    def _create(self, label: str) -> bool:
+        """False when a neighbour swept a folder away before we had locked it."""
+        self.name = f"{PREFIX}{label}-{secrets.token_hex(4)}"
+        for parent in set(self.hierarchy.parents):
+            folder = parent / self.name
+            folder.mkdir()
+            if not _lock(folder, self._held) or not folder.exists():
+                return False
+            self._held.callback(_remove_tree, folder)
+        return True
+
+    def _configure(self, memory: Path) -> None:
+        if self.hierarchy.version == 1:
+            (memory / "memory.swappiness").write_text("0")
+            (memory / "memory.oom_control").write_text("0")
+            return
+        (memory / "cgroup.subtree_control").write_text("+memory +pids")
+        if (memory / "memory.swap.max").exists():
+            (memory / "memory.swap.max").write_text("0")
+        elif not re.search(r"SwapTotal:\s+0 ", Path("/proc/meminfo").read_text()):
+            self.warnings = (
+                "The kernel does not count swap, so a program can exceed its memory limit. "
+                "Boot with swapaccount=1, or turn swap off.",
+            )
+
+
+def _lock(folder: Path, held: ExitStack) -> bool:
+    try:
+        descriptor = os.open(folder, os.O_DIRECTORY)
+        held.callback(os.close, descriptor)
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except (FileNotFoundError, BlockingIOError):
+        return False
+    return True
+
+
+def _sweep(parent: Path) -> None:
+    for name in os.listdir(parent):
+        if re.fullmatch(rf"{PREFIX}\w+-[0-9a-f]{{8}}", name):
+            with ExitStack() as held, suppress(PermissionError):
+                if _lock(parent / name, held):
+                    _remove_tree(parent / name)
+
+
+def _remove_tree(folder: Path) -> None:
+    """What is still busy is left for the next sweep."""
+    for path, _, _ in os.walk(folder, topdown=False):
+        with suppress(OSError):
+            Path(path).rmdir()

@@ -1,0 +1,87 @@
+"""One bubblewrap jail with the resident launcher in it, and the cgroup that its runs live under."""
+
+import os
+import socket
+import subprocess
+from collections.abc import Sequence
+from contextlib import ExitStack, suppress
+
+from judgeline.errors import HostError, InfrastructureError
+from judgeline.sandbox.interface import RunLimits, RunSpec
+from judgeline.sandbox.launcher_path import launcher_path
+from judgeline.sandbox.native.bubblewrap import ETC_FILES, find_bubblewrap, jail_options
+from judgeline.sandbox.native.cgroups import Hierarchy, SandboxCgroup
+from judgeline.sandbox.native.container import NativeContainer
+from judgeline.sandbox.native.remedies import explain_failure
+
+_PROBE = RunSpec(("/bin/sh",), RunLimits(10_000, 10_000, 64 << 20), held=True)
+
+
+class Jail:
+    """The launcher cleans up when our socket closes, so nothing outlives even a killed owner."""
+
+    def __init__(self, hierarchy: Hierarchy | None, owner: str) -> None:
+        with ExitStack() as cleanup:
+            cgroup = SandboxCgroup(hierarchy, owner) if hierarchy else None
+            if cgroup:
+                cleanup.callback(cgroup.remove)
+            self.warnings = cgroup.warnings if cgroup else ()
+            self._socket, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
+            cleanup.enter_context(self._socket)
+            log = os.memfd_create("log")
+            cleanup.callback(os.close, log)
+            with theirs:
+                process = _spawn(theirs.fileno(), cgroup, log)
+            cleanup.callback(process.wait)
+            cleanup.callback(self._socket.shutdown, socket.SHUT_RDWR)
+            self._check_health(log)
+            self._cleanup = cleanup.pop_all()
+
+    def send(self, descriptors: Sequence[int]) -> bool:
+        """False when the launcher is gone."""
+        with suppress(ConnectionError):
+            if self._socket.fileno() >= 0:
+                return bool(socket.send_fds(self._socket, [b"run"], descriptors))
+        return False
+
+    def close(self) -> None:
+        self._cleanup.close()
+
+    def _check_health(self, log: int) -> None:
+        """Builds one whole container, so that a host which cannot is known before any run."""
+        if self._socket.recv(16) != b"ready":
+            complaint = os.pread(log, 4096, 0).decode(errors="replace").strip()
+            raise HostError("sandbox_unavailable", explain_failure(complaint))
+        try:
+            with NativeContainer(_PROBE, self.send):
+                pass
+        except InfrastructureError as error:
+            raise HostError("sandbox_unavailable", explain_failure(str(error))) from error
+
+
+def _spawn(connection: int, cgroup: SandboxCgroup | None, log: int) -> subprocess.Popen[bytes]:
+    launcher = launcher_path()
+    with ExitStack() as stack:
+        etc_files = {name: os.memfd_create(name) for name in ETC_FILES}
+        for name, descriptor in etc_files.items():
+            stack.callback(os.close, descriptor)
+            os.pwrite(descriptor, ETC_FILES[name].encode(), 0)
+        command = [str(find_bubblewrap()), *jail_options(launcher, etc_files)]
+        command += ["/launcher", "resident", str(connection)]
+        inherited = [connection, *etc_files.values()]
+        if cgroup:
+            folders = [os.open(parent, os.O_DIRECTORY) for parent in cgroup.hierarchy.parents]
+            for folder in folders:
+                stack.callback(os.close, folder)
+            command += [str(cgroup.hierarchy.version), cgroup.name, *map(str, folders)]
+            inherited += folders
+        # A session of its own keeps a terminal's Ctrl-C from killing it before it has cleaned up.
+        return subprocess.Popen(
+            command,
+            stdin=subprocess.DEVNULL,
+            stdout=log,
+            stderr=log,
+            pass_fds=inherited,
+            env={},
+            start_new_session=True,
+        )

@@ -1,0 +1,82 @@
+"""What we say to the launcher and what it answers. Its side is request.c and watch.c."""
+
+import errno
+import os
+from collections.abc import Iterator
+from pathlib import PurePosixPath
+
+from judgeline.errors import HostError, InfrastructureError
+from judgeline.sandbox.interface import SCRATCH, Direction, Piped, RunFacts, RunSpec, Stop
+
+STDIN_FILE = "/.stdin"
+KILL = b"k"
+RELEASE = b"r"
+
+_STOPS = (None, Stop.CPU_LIMIT, Stop.WALL_LIMIT, Stop.KILLED)
+_CHANNEL_KEYS = {Direction.TO_PROGRAM: "channel_in", Direction.FROM_PROGRAM: "channel_out"}
+_HOST_SHORTAGES = {errno.ENOMEM, errno.ENOSPC, errno.EAGAIN, errno.EMFILE, errno.ENFILE}
+
+
+def encode_request(spec: RunSpec) -> bytes:
+    strings = [string for entry in _entries(spec) for string in entry]
+    request = "\0".join(strings) + "\0"
+    if request.count("\0") != len(strings):
+        raise _bad_request("an argument, a variable or a path contains a NUL character")
+    return os.fsencode(request)
+
+
+def _entries(spec: RunSpec) -> Iterator[tuple[str, ...]]:
+    yield from ((name, str(value)) for name, value in vars(spec.limits).items())
+    yield from (("argument", argument) for argument in spec.argv)
+    yield from (("variable", f"{name}={value}") for name, value in spec.environment.items())
+    yield from (("core", str(core)) for core in spec.cores)
+    yield "working_folder", spec.working_folder
+    yield "held", str(int(spec.held))
+    yield "ignore_sigpipe", str(int(spec.ignore_sigpipe))
+    yield "collect", str(int(spec.collect is not None))
+    for mount in sorted(spec.mounts, key=lambda mount: len(mount.inside)):
+        yield "mount", mount.inside, str(mount.host.absolute())
+    yield from (("folder", folder) for folder in spec.scratch_folders)
+    for key, files in (("copy", spec.scratch_files), ("file", spec.files)):
+        yield from ((key, file.inside, str(file.host.absolute())) for file in files)
+    if not isinstance(spec.stdin, Piped | None):
+        yield "stdin", STDIN_FILE, str(spec.stdin.absolute())
+    yield from ((_CHANNEL_KEYS[channel.direction], channel.path) for channel in spec.channels)
+
+
+def parts_under_scratch(path: str) -> tuple[str, ...]:
+    inside = PurePosixPath(path)
+    if not inside.is_relative_to(SCRATCH) or ".." in inside.parts:
+        raise _bad_request(f"{path} is not under {SCRATCH}")
+    return inside.relative_to(SCRATCH).parts
+
+
+def decode_report(report: bytes) -> RunFacts:
+    """Raises `InfrastructureError` for a report of failure, and for none at all."""
+    if not report.startswith(b"ended "):
+        raise failure_in(report)
+    status, stop, out_of_memory, cpu_us, wall_us, memory, stalled_us = map(int, report.split()[1:])
+    return RunFacts(
+        exit_code=os.WEXITSTATUS(status) if os.WIFEXITED(status) else None,
+        signal=os.WTERMSIG(status) if os.WIFSIGNALED(status) else None,
+        cpu_us=cpu_us,
+        wall_ms=wall_us // 1000,
+        memory_bytes=memory,
+        out_of_memory=bool(out_of_memory),
+        stopped=_STOPS[stop],
+        stalled_ms=stalled_us // 1000,
+    )
+
+
+def failure_in(report: bytes) -> InfrastructureError:
+    if not report.startswith(b"failed "):
+        return InfrastructureError("sandbox_failed", "The sandbox was killed during the run.")
+    _, number, text = report.decode(errors="replace").split(" ", 2)
+    kind = HostError if int(number) in _HOST_SHORTAGES else InfrastructureError
+    return kind("sandbox_failed", f"The sandbox failed: {text}.")
+
+
+def _bad_request(reason: str) -> InfrastructureError:
+    return InfrastructureError(
+        "sandbox_failed", f"The sandbox refused the run: {reason}.", retryable=False
+    )

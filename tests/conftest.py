@@ -1,0 +1,46 @@
+"""Fixtures that every area shares. None starts anything until a test asks for it."""
+
+from contextlib import closing
+
+import pytest
+
+from judgeline.blobs import BlobFolder
+from judgeline.sandbox.backends import BACKENDS, open_sandbox
+from tests.support.docker import require_engine
+from tests.support.servers import amqp_url, mongo_url, own_servers, servers  # noqa: F401
+from tests.support.skips import pytest_make_collect_report, pytest_runtest_makereport  # noqa: F401
+
+
+@pytest.fixture(scope="session")
+def sandbox():
+    with closing(open_sandbox()) as opened:
+        yield opened
+
+
+@pytest.fixture(scope="session", params=BACKENDS)
+def any_sandbox(request):
+    if request.param == "native":
+        yield request.getfixturevalue("sandbox")
+        return
+    require_engine()
+    with closing(open_sandbox(request.param)) as opened:
+        yield opened
+
+
+@pytest.fixture(scope="session")
+def blobs(tmp_path_factory):
+    return BlobFolder(tmp_path_factory.mktemp("blobs"))
+
+
+@pytest.fixture(scope="session")
+def catalog():
+    from judgeline.toolchains.catalog import Catalog
+
+    return Catalog.load()
+
+
+@pytest.fixture(scope="session")
+def workshop(sandbox, catalog, blobs, tmp_path_factory):
+    from judgeline.toolchains.workshop import Workshop
+
+    return Workshop(sandbox, catalog, blobs, tmp_path_factory.mktemp("workshop"))
