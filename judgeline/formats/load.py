@@ -12,6 +12,7 @@ from judgeline.formats.algojudge.load import load_config
 from judgeline.formats.json_tests import load_json_tests
 from judgeline.formats.kattis.load import load_kattis
 from judgeline.formats.overrides import with_limits
+from judgeline.formats.polygon.load import load_polygon
 from judgeline.formats.root import PackageRoot, shown
 from judgeline.formats.settings import blaming
 from judgeline.model.package import Package
@@ -30,6 +31,7 @@ FORMATS: tuple[Format, ...] = (
     Format("config.yml", load_config),
     Format("problem.yaml", load_kattis),
     Format("domjudge-problem.ini", load_kattis),
+    Format("problem.xml", load_polygon),
 )
 
 

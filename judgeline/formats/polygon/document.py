@@ -1,0 +1,74 @@
+"""Reading `problem.xml`, with mistakes reported by element."""
+
+import math
+from xml.etree import ElementTree
+from xml.etree.ElementTree import Element
+
+from judgeline.errors import PackageError
+from judgeline.formats.root import PackageRoot, shown
+from judgeline.model.base import MIB
+
+FILE = "problem.xml"
+MAX_BYTES = 16 * MIB
+MAX_POINTS = 1e9
+
+
+def mistake(cause: str) -> PackageError:
+    return PackageError(FILE, shown(cause))
+
+
+def read_document(root: PackageRoot) -> Element:
+    text = root.text(FILE, MAX_BYTES)
+    # Entities can make a small file huge, and Polygon writes none.
+    if "<!DOCTYPE" in text:
+        raise mistake("must not have a DOCTYPE")
+    try:
+        document = ElementTree.fromstring(text.lstrip())
+    except ElementTree.ParseError as error:
+        raise mistake(f"is not XML: {error}") from error
+    if document.tag != "problem":
+        raise mistake(f"starts with <{document.tag}>, not <problem>")
+    return document
+
+
+def child(parent: Element, path: str) -> Element:
+    found = parent.find(path)
+    if found is None:
+        raise mistake(f"<{parent.tag}> has no {path}")
+    return found
+
+
+def text_of(parent: Element, path: str) -> str:
+    return (child(parent, path).text or "").strip()
+
+
+def whole_number(parent: Element, path: str) -> int:
+    text = text_of(parent, path)
+    if not (text.isascii() and text.isdigit() and len(text) < 20):
+        raise mistake(f"<{path}> must be a whole number, not {text!r}")
+    return int(text)
+
+
+def attribute(element: Element, name: str) -> str:
+    return element.get(name, "").strip()
+
+
+def flag(element: Element, name: str) -> bool:
+    text = attribute(element, name)
+    if text.lower() not in ("", "true", "false"):
+        raise mistake(f"{name} of <{element.tag}> must be true or false, not {text!r}")
+    return text.lower() == "true"
+
+
+def points_of(element: Element) -> float | None:
+    if not (text := attribute(element, "points")):
+        return None
+    try:
+        points = float(text)
+    except ValueError:
+        points = math.nan
+    if not 0 <= points <= MAX_POINTS:
+        raise mistake(
+            f"points of <{element.tag}> must be a number from 0 to {MAX_POINTS:,.0f}, not {text!r}"
+        )
+    return points

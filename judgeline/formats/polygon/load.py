@@ -1,0 +1,150 @@
+"""A Polygon package as a `Package`."""
+
+import re
+from xml.etree.ElementTree import Element
+
+from judgeline.errors import PackageError
+from judgeline.formats.polygon.document import (
+    FILE,
+    attribute,
+    child,
+    flag,
+    mistake,
+    read_document,
+    text_of,
+    whole_number,
+)
+from judgeline.formats.polygon.programs import Programs
+from judgeline.formats.polygon.scoring import read_scoring
+from judgeline.formats.root import PackageRoot, shown
+from judgeline.formats.settings import blaming
+from judgeline.model.admission import TakesProgram
+from judgeline.model.evaluation import (
+    Checker,
+    Compare,
+    Evaluation,
+    Interactor,
+    JuryProgram,
+    JuryProtocol,
+    Tokens,
+)
+from judgeline.model.files import Blob
+from judgeline.model.limits import Limits
+from judgeline.model.package import Package, Phase
+from judgeline.model.problem import Problem, Test, Visibility
+from judgeline.model.verdict import EARLY_REFUSAL_FIRST, LIMITS_FIRST
+from judgeline.toolchains.catalog import Catalog
+
+MAX_TESTS = 100_000
+_PATH_PATTERN = re.compile(r"[^%]*%(0\d)?d[^%]*")
+_NOT_GENERATED = (
+    "is missing. Polygon's standard package leaves out generated tests and all answers: "
+    "create a full package there, and download the one for Linux"
+)
+
+
+def load_polygon(root: PackageRoot, catalog: Catalog) -> Package:
+    document = read_document(root)
+    with blaming(FILE):
+        programs = Programs(root, document, catalog)
+        return Package(
+            type="standard-io@1",
+            name=_name(document) or root.name,
+            phases=(Phase(problem=_problem(root, child(document, "judging"), programs)),),
+            solutions=programs.solutions(),
+        )
+
+
+def _name(document: Element) -> str:
+    names = document.findall("names/name[@language='english']") or document.findall("names/name")
+    return shown(attribute(names[0], "value") if names else attribute(document, "short-name"))
+
+
+def _problem(root: PackageRoot, judging: Element, programs: Programs) -> Problem:
+    if (runs := attribute(judging, "run-count")) not in ("", "1"):
+        raise mistake(f"run-count is {runs}, but only Polygon problems with one run are supported")
+    testset = child(judging, "testset[@name='tests']")
+    percentages = flag(judging, "treat-points-from-checker-as-percent")
+    evaluation = _evaluation(root, programs, percentages)
+    interactive = isinstance(evaluation, Interactor)
+    scoring, tests = read_scoring(testset, _tests(root, testset, interactive), percentages)
+    takes = TakesProgram(
+        languages=tuple(family for code in programs.graders for family in code.languages),
+        included=programs.graders,
+        input_file=_file_name(judging, "input-file", "stdin"),
+        output_file=_file_name(judging, "output-file", "stdout"),
+    )
+    if interactive and (takes.input_file or takes.output_file):
+        raise mistake("an interactive problem cannot have an input-file or an output-file")
+    return Problem(
+        tests=tuple(tests),
+        scoring=scoring,
+        evaluation=evaluation,
+        limits=Limits(
+            time_ms=whole_number(testset, "time-limit"),
+            memory_bytes=whole_number(testset, "memory-limit"),
+        ),
+        takes=takes,
+        precedence=EARLY_REFUSAL_FIRST if interactive else LIMITS_FIRST,
+    )
+
+
+def _file_name(judging: Element, key: str, stream: str) -> str | None:
+    name = attribute(judging, key)
+    return None if name in ("", stream) else name
+
+
+def _evaluation(root: PackageRoot, programs: Programs, percentages: bool) -> Evaluation:
+    def jury(role: str) -> JuryProgram | None:
+        if (program := programs.jury_program(role)) is None:
+            return None
+        return JuryProgram(
+            program=program,
+            protocol=JuryProtocol.TESTLIB,
+            points_are_fractions=percentages,
+            full_points=100 if percentages else 1,
+        )
+
+    checker, interactor = jury("checker"), jury("interactor")
+    if interactor:
+        return Interactor(program=interactor, checker=checker)
+    if checker:
+        return Checker(programs=(checker,))
+    root.warn(FILE, "names no checker, so output is compared token by token")
+    return Compare(rule=Tokens())
+
+
+def _tests(root: PackageRoot, testset: Element, interactive: bool) -> list[Test]:
+    count, rows = whole_number(testset, "test-count"), testset.findall("tests/test")
+    if count > MAX_TESTS:
+        raise mistake(f"has more than {MAX_TESTS:,} tests")
+    if rows and len(rows) != count:
+        raise mistake(f"<test-count> is {count}, but {len(rows)} tests are listed")
+    inputs = _pattern(testset, "input-path-pattern")
+    answers = _pattern(testset, "answer-path-pattern")
+
+    def data(path: str, needed: bool) -> Blob | None:
+        if root.is_file(path):
+            return root.blob(path)
+        if needed:
+            raise PackageError(shown(path), _NOT_GENERATED)
+        root.warn(FILE, "some tests have no answer file, so the jury's programs get an empty one")
+        return None
+
+    samples = {ordinal for ordinal, row in enumerate(rows, start=1) if flag(row, "sample")}
+    return [
+        Test(
+            name=shown((inputs % ordinal).rpartition("/")[2]),
+            visibility=Visibility.VISIBLE if ordinal in samples else Visibility.SECRET,
+            input=data(inputs % ordinal, needed=True),
+            answer=data(answers % ordinal, needed=not interactive),
+        )
+        for ordinal in range(1, count + 1)
+    ]
+
+
+def _pattern(testset: Element, tag: str) -> str:
+    pattern = text_of(testset, tag)
+    if not _PATH_PATTERN.fullmatch(pattern):
+        raise mistake(f"<{tag}> must hold one number, as tests/%02d does, not {pattern!r}")
+    return pattern
