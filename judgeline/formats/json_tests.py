@@ -7,20 +7,22 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from judgeline.errors import PackageError
 from judgeline.formats.root import PackageRoot, shown
-from judgeline.formats.settings import blaming
+from judgeline.formats.settings import Lenient
 from judgeline.model.admission import TakesProgram
 from judgeline.model.base import MIB
 from judgeline.model.calibration import Generator
 from judgeline.model.evaluation import Compare, Trimmed
 from judgeline.model.groups import Group, ScoreFold
-from judgeline.model.limits import Limits
+from judgeline.model.limits import LimitRange, Limits
 from judgeline.model.package import Package, Phase
-from judgeline.model.problem import Problem, Test, Visibility
+from judgeline.model.problem import Feedback, Problem, Test, Visibility
 from judgeline.model.verdict import FOUR_VERDICTS
 from judgeline.toolchains.catalog import Catalog
 
 MAX_FILE_BYTES = 64 * MIB
 MAX_TESTS = 100_000
+MIN_TIME_MS, MAX_TIME_MS = 100, 10_000
+MIN_MEMORY_MIB, MAX_MEMORY_MIB = 32, 512
 
 
 class _Test(BaseModel):
@@ -33,22 +35,22 @@ class _Test(BaseModel):
     name: str | None = None
 
 
-class _Document(BaseModel):
-    model_config = ConfigDict(extra="allow")
+class _Document(Lenient):
+    UNUSED = frozenset({"slug", "difficulty", "statement", "starter_code"})
 
     tests: list[_Test] = Field(max_length=MAX_TESTS)
     title: str | None = None
-    time_limit_ms: int = Field(default=2000, ge=100, le=10_000)
-    mem_limit_mb: int = Field(default=256, ge=32, le=512)
+    time_limit_ms: int = Field(default=2000, ge=MIN_TIME_MS, le=MAX_TIME_MS)
+    mem_limit_mb: int = Field(default=256, ge=MIN_MEMORY_MIB, le=MAX_MEMORY_MIB)
     languages: tuple[str, ...] = ("python",)
+    policy: bool = False
+    feedback: Feedback = Feedback.TESTS
     complexity_generator: str | None = None
     expected_complexity: Literal["constant", "linear", "quadratic", "cubic"] | None = None
 
 
 def load_json_tests(root: PackageRoot, name: str, catalog: Catalog) -> Package:
     document = _read(root, name)
-    for key in document.model_extra or ():
-        root.warn(name, f"unknown key {key!r} is ignored")
     try:
         tests = [_test(root, test, ordinal) for ordinal, test in enumerate(document.tests, 1)]
         generator = _generator(root, document)
@@ -65,7 +67,12 @@ def load_json_tests(root: PackageRoot, name: str, catalog: Catalog) -> Package:
         ),
         evaluation=Compare(rule=Trimmed()),
         limits=Limits(time_ms=document.time_limit_ms, memory_bytes=document.mem_limit_mb * MIB),
-        takes=TakesProgram(languages=document.languages),
+        limit_range=LimitRange(
+            time_ms=(MIN_TIME_MS, MAX_TIME_MS),
+            memory_bytes=(MIN_MEMORY_MIB * MIB, MAX_MEMORY_MIB * MIB),
+        ),
+        takes=TakesProgram(languages=document.languages, dictionary=document.policy),
+        feedback=document.feedback,
         precedence=FOUR_VERDICTS,
     )
     return Package(
@@ -85,8 +92,7 @@ def _read(root: PackageRoot, name: str) -> _Document:
         raise PackageError(shown(name), "is nested too deeply") from error
     if not isinstance(data, list | dict):
         raise PackageError(shown(name), "must hold a list of tests, or an object with `tests`")
-    with blaming(name):
-        return _Document.model_validate({"tests": data} if isinstance(data, list) else data)
+    return _Document.checked({"tests": data} if isinstance(data, list) else data, root, name)
 
 
 def _test(root: PackageRoot, test: _Test, ordinal: int) -> Test:

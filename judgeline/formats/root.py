@@ -34,12 +34,17 @@ class PackageRoot:
         """What the package is called when it does not say."""
         self.blobs = blobs
         self.warnings: dict[str, None] = {}
+        self.left_out: set[str] = set()
         self._folder = Path(os.path.realpath(folder))
         self._stored: dict[Path, Blob] = {}
 
     def warn(self, file: str, cause: str) -> None:
         """`load_package` adds these to the package's warnings."""
         self.warnings[f"{shown(file)}: {cause}"] = None
+
+    def leave_out(self, link: str) -> None:
+        self.left_out.add(link)
+        self.warn(link, "is a link to nothing in the package, and is left out")
 
     def path(self, name: str) -> Path:
         """Where a name really leads."""
@@ -107,7 +112,7 @@ class PackageRoot:
                 if entries > MAX_PROGRAM_ENTRIES or child.count("/") > MAX_FOLDER_DEPTH:
                     raise PackageError(shown(name), "holds too many files, or a loop of links")
                 if not self.leads_inside(child):
-                    self.warn(child, "is a link to nothing in the package, and is left out")
+                    self.leave_out(child)
                 elif self.is_folder(child):
                     waiting.append(child)
                 else:

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, ClassVar, Self
 
-from pydantic import ValidationError
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 from ruamel.yaml import YAML, events
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
@@ -18,9 +18,43 @@ MAX_YAML_VALUES = 100_000
 """Counted with every alias written out."""
 
 
+class Lenient(BaseModel):
+    """Settings in which a key without a value is unset, and an unknown key is only a warning."""
+
+    model_config = ConfigDict(
+        frozen=True, extra="allow", allow_inf_nan=False, coerce_numbers_to_str=True
+    )
+    UNUSED: ClassVar[frozenset[str]] = frozenset()
+    """Keys of the format that have no bearing on judging."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_nulls(cls, data: object) -> object:
+        if isinstance(data, dict):
+            return {str(key): value for key, value in data.items() if value is not None}
+        return data
+
+    @classmethod
+    def checked(cls, data: object, root: PackageRoot, file: str) -> Self:
+        with blaming(file):
+            settings = cls.model_validate(data)
+        for key in settings.unknown_keys():
+            root.warn(file, f"unknown key {key!r} is ignored")
+        return settings
+
+    def unknown_keys(self) -> Iterator[str]:
+        yield from (key for key in self.model_extra or () if key not in self.UNUSED)
+        for name in type(self).model_fields:
+            if isinstance(section := getattr(self, name), Lenient):
+                yield from (f"{name}.{key}" for key in section.unknown_keys())
+
+
 def read_yaml(root: PackageRoot, name: str) -> dict[str, Any]:
+    return parse_yaml(root.text(name, MAX_YAML_BYTES), name)
+
+
+def parse_yaml(text: str, name: str) -> dict[str, Any]:
     """A YAML 1.2 mapping. An empty file is an empty one."""
-    text = root.text(name, MAX_YAML_BYTES)
     try:
         _check_size(YAML(typ="safe", pure=True).parse(text))
         document = YAML(typ="safe", pure=True).load(text)

@@ -23,6 +23,8 @@ class Package(Frozen):
     solutions: tuple[JurySolution, ...] = ()
     time_limit_rule: TimeLimitRule | None = None
     """Set while the time limit is a placeholder that the jury's solutions must replace."""
+    time_safety_margin: float = Field(default=2, ge=1)
+    """A solution that must be too slow should still be, at this many times the limit."""
     calibration: Calibration = Calibration()
     generator: Generator | None = None
     warnings: tuple[str, ...] = ()

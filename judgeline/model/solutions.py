@@ -22,8 +22,10 @@ class Expectation(Frozen):
     """The ordinals that the last three fields speak of. None is all."""
     score: tuple[float, float] | None = None
     """The least and the greatest score, both included."""
+    partial_score: bool = False
+    """The result earns something, but not everything."""
     group: str | None = None
-    """Whose score is meant. None is the result's."""
+    """Whose `score` is meant. None is the result's."""
 
 
 ACCEPTED = Expectation(overall=(Verdict.ACCEPTED,))
@@ -33,6 +35,8 @@ class JurySolution(Frozen):
     path: str
     program: Program | None
     """None when it cannot be run, and `skip_reason` says why."""
+    faster_program: Program | None = None
+    """The same source on a faster runtime, which the jury may have used. It gets a second try."""
     skip_reason: str = "we lack its language"
     expected: str = "accepted"
     """What the package expects, in the package's own word."""

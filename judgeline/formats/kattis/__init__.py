@@ -1,0 +1,1 @@
+"""Kattis and ICPC packages, legacy and new, with what DOMjudge adds to them."""

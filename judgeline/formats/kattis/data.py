@@ -1,0 +1,150 @@
+"""The walk over `data/`: its tests in judging order, and the folders that hold them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from judgeline.errors import PackageError
+from judgeline.formats.kattis.constants import Constants
+from judgeline.formats.kattis.flags import comparison_for
+from judgeline.formats.kattis.group_settings import GROUP_FILES, GroupSettings
+from judgeline.formats.kattis.metadata import METADATA_FILE, Metadata
+from judgeline.formats.root import MAX_FOLDER_DEPTH, PackageRoot, shown
+from judgeline.formats.settings import MAX_YAML_BYTES, parse_yaml
+from judgeline.model.evaluation import Tokens
+from judgeline.model.problem import Test, Visibility
+
+MAX_ENTRIES = 500_000
+"""Files and folders under `data/`, counted once for each link that leads to them."""
+
+
+@dataclass(frozen=True)
+class Folder:
+    name: str
+    """Its path below `data/`, or `data` itself."""
+    settings: GroupSettings
+    settings_file: str | None
+    children: "tuple[int | Folder, ...]"
+    """Test ordinals, and the folders that have a test somewhere below."""
+
+    def walk(self) -> Iterator["Folder"]:
+        yield self
+        for child in self.children:
+            if isinstance(child, Folder):
+                yield from child.walk()
+
+
+class DataReader:
+    """Fills `tests`, as yet without their scores."""
+
+    def __init__(
+        self, root: PackageRoot, metadata: Metadata, constants: Constants, *, compares: bool
+    ) -> None:
+        self.tests: list[Test] = []
+        self.comparison = Tokens()
+        if compares:
+            self.comparison = _comparison(metadata.validator_flags, METADATA_FILE)
+        self._root, self._metadata, self._constants = root, metadata, constants
+        self._compares = compares
+        self._entries = 0
+        self._settings_by_text: dict[str, GroupSettings] = {}
+        self._first_by_run: dict[object, tuple[int, str]] = {}
+
+    def read(self) -> Folder:
+        data = self._folder("data", GroupSettings(), ())
+        if not self.tests:
+            raise PackageError("data", "has no tests: sample/ and secret/ hold no .in file")
+        return data
+
+    def _folder(self, path: str, inherited: GroupSettings, parents: tuple[Path, ...]) -> Folder:
+        real = self._root.path(path)
+        if real in parents or len(parents) >= MAX_FOLDER_DEPTH:
+            raise PackageError(shown(path), "is a loop of links, or is nested too deeply")
+        names = {name for name in self._root.names_in(path) if not name.startswith("-")}
+        self._entries += len(names)
+        if self._entries > MAX_ENTRIES:
+            raise PackageError("data", f"holds more than {MAX_ENTRIES:,} files")
+        file = next((f"{path}/{name}" for name in GROUP_FILES if name in names), None)
+        settings = self._settings(file, inherited) if file else GroupSettings().under(inherited)
+        children: list[int | Folder] = []
+        for name in sorted(names if parents else self._judged_in_data(names), key=_order):
+            entry = f"{path}/{name}"
+            stem, _, extension = name.rpartition(".")
+            if stem and extension == "in":
+                children.append(self._test(path, stem, names, settings))
+            elif stem and extension == "ans":
+                if f"{stem}.in" not in names and f"{stem}.interaction" not in names:
+                    self._root.warn(entry, "has no .in file beside it, and is ignored")
+            elif extension == "files" and f"{stem}.in" in names:
+                continue
+            elif not self._root.leads_inside(entry):
+                self._refuse_or_skip_link(entry, might_be_group=not stem)
+            elif self._root.is_folder(entry):
+                below = self._folder(entry, settings, (*parents, real))
+                children += [below] if below.children else []
+        return Folder(shown(path.removeprefix("data/")), settings, file, tuple(children))
+
+    def _judged_in_data(self, names: set[str]) -> set[str]:
+        for name in sorted(names):
+            if name.endswith(".in") or name.lower() in {"sample", "secret"} - names:
+                raise PackageError(shown(f"data/{name}"), "tests belong in sample/ or secret/")
+        return names & {"sample", "secret"}
+
+    def _refuse_or_skip_link(self, entry: str, *, might_be_group: bool) -> None:
+        if might_be_group:
+            raise PackageError(shown(entry), "is a link to nothing in the package")
+        self._root.leave_out(entry)
+
+    def _settings(self, file: str, inherited: GroupSettings) -> GroupSettings:
+        text = self._constants.filled(self._root.text(file, MAX_YAML_BYTES).encode()).decode()
+        if text not in self._settings_by_text:
+            own = GroupSettings.checked(parse_yaml(text, file), self._root, file)
+            if self._compares:
+                _comparison(own.output_validator_args, file)
+            self._settings_by_text[text] = own
+        return self._settings_by_text[text].under(inherited)
+
+    def _test(self, folder: str, stem: str, beside: set[str], settings: GroupSettings) -> int:
+        root, path = self._root, f"{folder}/{stem}"
+        if f"{stem}.yaml" in beside and f"{stem}.yaml" not in GROUP_FILES:
+            settings = self._settings(f"{path}.yaml", settings)
+        needs_answer = f"{stem}.ans" in beside or not self._metadata.says("interactive")
+        flags = (*self._metadata.validator_flags, *settings.output_validator_args)
+        comparison = None
+        if self._compares and settings.output_validator_args:
+            comparison = comparison_for(flags)
+        test = Test(
+            name=shown(path.removeprefix("data/")),
+            visibility=Visibility.VISIBLE if path.startswith("data/sample/") else Visibility.SECRET,
+            input=root.blob(f"{path}.in"),
+            answer=root.blob(f"{path}.ans") if needs_answer else root.blobs.add_bytes(b""),
+            comparison=comparison,
+            arguments=settings.args,
+            files=root.files(f"{path}.files") if f"{stem}.files" in beside else (),
+            jury_arguments=() if self._compares else flags,
+        )
+        if (comparison or self.comparison).space_sensitive:
+            self._check_final_newline(f"{path}.ans")
+        ordinal = len(self.tests) + 1
+        run = (test.input, test.answer, test.arguments, test.files, flags)
+        first, first_folder = self._first_by_run.setdefault(run, (ordinal, folder))
+        # Within one folder a repeat is deliberate: a lucky solution gets another chance to fail.
+        self.tests.append(test if first_folder == folder else test.replace(same_as=first))
+        return ordinal
+
+    def _check_final_newline(self, answer: str) -> None:
+        with self._root.path(answer).open("rb") as file:
+            file.seek(max(file.seek(0, 2) - 1, 0))
+            if file.read(1) not in b"\r\n\0":
+                self._root.warn(answer, "lacks a final newline, but output must end in one")
+
+
+def _order(name: str) -> tuple[str, str]:
+    return shown(name.removesuffix(".in")), name
+
+
+def _comparison(flags: tuple[str, ...], file: str) -> Tokens:
+    try:
+        return comparison_for(flags)
+    except ValueError as error:
+        raise PackageError(shown(file), str(error)) from error

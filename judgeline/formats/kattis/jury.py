@@ -1,0 +1,115 @@
+"""The output validators and the grader that a package brings."""
+
+from dataclasses import dataclass
+
+from judgeline.errors import PackageError
+from judgeline.formats.kattis.metadata import METADATA_FILE, Metadata
+from judgeline.formats.kattis.programs import Programs
+from judgeline.formats.root import shown
+from judgeline.model.base import MIB
+from judgeline.model.evaluation import Checker, Interactor, JuryProgram, JuryProtocol
+from judgeline.model.files import File
+from judgeline.model.limits import BuildLimits, Limits
+from judgeline.model.program import Program
+
+_BUILD_SCRIPT = "build-script"
+_SCRIPTS = ("build", "run")
+_HEADERS = (".h", ".hh", ".hpp")
+_NOTES = (".md", ".txt", ".bin", ".exe", ".out", ".o", ".class", ".disabled", "README", *_HEADERS)
+
+
+@dataclass(frozen=True)
+class Jury:
+    programs: Programs
+    metadata: Metadata
+
+    def evaluation(self) -> Checker | Interactor | None:
+        """None when the default validator judges."""
+        metadata = self.metadata
+        asked_for = any(map(metadata.says, ("custom", "interactive", "multi-pass")))
+        validators = self._whole_or_each("output_validator")
+        if asked_for or not metadata.is_legacy:
+            validators = validators or self._each("output_validators")
+        elif self.programs.names_in("output_validators"):
+            cause = f"is not used, since {METADATA_FILE} does not say `validation: custom`"
+            self.programs.root.warn("output_validators", cause)
+        if not validators and asked_for:
+            folder = "output_validators" if metadata.is_legacy else "output_validator"
+            raise PackageError(folder, f"holds no program, but {METADATA_FILE} calls for one")
+        passes = metadata.limits.validation_passes if metadata.says("multi-pass") else 1
+        if not metadata.says("interactive"):
+            return Checker(programs=validators, max_passes=passes) if validators else None
+        if len(validators) > 1:
+            raise PackageError("output_validators", "an interactive problem can have only one")
+        return Interactor(program=validators[0], max_passes=passes)
+
+    def grader(self) -> JuryProgram:
+        graders = self._each("graders") or self._whole_or_each("grader")
+        if len(graders) != 1:
+            raise PackageError(
+                "graders", "must hold one program, as a group says `grading: custom`"
+            )
+        return graders[0]
+
+    @property
+    def build_limits(self) -> BuildLimits:
+        limits = self.metadata.limits
+        return BuildLimits(
+            time_ms=round(limits.compilation_time * 1000),
+            memory_bytes=limits.compilation_memory * MIB,
+        )
+
+    def _whole_or_each(self, folder: str) -> tuple[JuryProgram, ...]:
+        """The folder is the program, although drafts of the format put it one level down."""
+        paths = self.programs.names_in(folder)
+        if any(self.programs.root.is_file(p) and not p.endswith(_NOTES) for p in paths):
+            return (self._program(folder, self.programs.files(folder)),)
+        return self._each(folder)
+
+    def _each(self, folder: str) -> tuple[JuryProgram, ...]:
+        root, paths = self.programs.root, self.programs.names_in(folder)
+        if any(root.is_file(f"{folder}/{script}") for script in _SCRIPTS):
+            return (self._program(folder, self.programs.files(folder)),)
+        headers = [file for p in paths if p.endswith(_HEADERS) for file in self.programs.files(p)]
+        found = []
+        for path in paths:
+            files = self.programs.files(path)
+            if not all(file.name.endswith(_NOTES) for file in files):
+                beside = headers if root.is_file(path) else []
+                found.append(self._program(path, (*files, *beside)))
+        return tuple(found)
+
+    def _program(self, path: str, files: tuple[File, ...]) -> JuryProgram:
+        self._refuse_missing_links(path, files)
+        limits = self.metadata.limits
+        return JuryProgram(
+            program=self._source(path, files),
+            protocol=JuryProtocol.KATTIS,
+            limits=Limits(
+                time_ms=round(limits.validation_time * 1000),
+                memory_bytes=limits.validation_memory * MIB,
+                output_bytes=round(limits.validation_output * MIB),
+            ),
+            build_limits=self.build_limits,
+        )
+
+    def _refuse_missing_links(self, path: str, files: tuple[File, ...]) -> None:
+        """A link that was left out matters if the program mentions it."""
+        root = self.programs.root
+        folder = path if root.is_folder(path) else path.rpartition("/")[0]
+        for link in sorted(link for link in root.left_out if link.startswith(f"{folder}/")):
+            name = shown(link.rpartition("/")[2]).encode()
+            if any(name in root.blobs.read(file.blob, MIB) for file in files):
+                cause = "is needed, but links to nothing in the package; put a copy in its place"
+                raise PackageError(shown(link), cause)
+
+    def _source(self, path: str, files: tuple[File, ...]) -> Program:
+        if any(file.name in _SCRIPTS for file in files):
+            marked = [f.replace(executable=True) if f.name in _SCRIPTS else f for f in files]
+            return Program(language=_BUILD_SCRIPT, files=tuple(marked))
+        if language := self.programs.language_of(files):
+            return Program(language=language, files=files)
+        if len(files) == 1 and files[0].name.endswith((".sh", ".bash")):
+            script = files[0].replace(name="run", executable=True)
+            return Program(language=_BUILD_SCRIPT, files=(script,))
+        raise PackageError(shown(path), "is in a language that we lack, and has no `run` script")

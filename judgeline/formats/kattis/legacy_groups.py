@@ -1,0 +1,122 @@
+"""Groups as `testdata.yaml` describes them, and those of every pass-fail problem."""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from typing import TypeVar
+
+from judgeline.formats.kattis.data import Folder
+from judgeline.formats.kattis.worth import Worth, best_score
+from judgeline.formats.root import PackageRoot
+from judgeline.model.evaluation import JuryProgram
+from judgeline.model.groups import Grader, Group, ScoreFold, VerdictFold
+from judgeline.model.problem import JuryScore
+
+PASS_FAIL_SCORE = 100
+_SCORE_FLAGS = {
+    "sum": ScoreFold.SUM,
+    "avg": ScoreFold.MEAN,
+    "min": ScoreFold.MIN,
+    "max": ScoreFold.MAX,
+}
+_VERDICT_FLAGS = {
+    "worst_error": VerdictFold.WORST_ERROR,
+    "no_errors": VerdictFold.WORST_ERROR,
+    "first_error": VerdictFold.FIRST_ERROR,
+    "always_accept": VerdictFold.ALWAYS_ACCEPT,
+}
+_KNOWN_FLAGS = {*_SCORE_FLAGS, *_VERDICT_FLAGS, "accept_if_any_accepted", "ignore_sample"}
+Fold = TypeVar("Fold")
+
+
+class Points(Enum):
+    """Where the points come from."""
+
+    PASS_FAIL = auto()
+    EACH_TEST = auto()
+    """Each test earns `accept_score`."""
+    VALIDATOR = auto()
+    EACH_GROUP = auto()
+    """DOMjudge's way: a group earns `accept_score` once, and one without it asks the validator."""
+
+
+@dataclass
+class LegacyGroups:
+    root: PackageRoot
+    points: Points
+    has_validator: bool
+    minimises: bool
+    grader: Callable[[], JuryProgram]
+    worths: dict[int, Worth] = field(default_factory=dict)
+
+    def build(self, data: Folder) -> Group:
+        group = self._group(data)
+        if "ignore_sample" in data.settings.grader_flags and not group.grader:
+            group = self._without_counting_samples(data, group)
+        if self.points is Points.PASS_FAIL:
+            return group.replace(max_score=PASS_FAIL_SCORE, score_fold=ScoreFold.PASS_FAIL)
+        return group
+
+    def _without_counting_samples(self, data: Folder, group: Group) -> Group:
+        match group.children:
+            case (Group(name="sample") as sample, Group() as secret):
+                children = (sample.replace(counts=False), secret)
+                return self._with_ceiling(data, group.replace(children=children))
+        return group
+
+    def _group(self, folder: Folder) -> Group:
+        settings, flags = folder.settings, folder.settings.grader_flags
+        children = [c if isinstance(c, int) else self._group(c) for c in folder.children]
+        self.worths |= dict.fromkeys(
+            (c for c in children if isinstance(c, int)), self._worth(folder)
+        )
+        group = Group(
+            name=folder.name,
+            children=tuple(children),
+            max_score=None,
+            stop_on_failure=settings.on_reject == "break",
+        )
+        if settings.grading == "custom":
+            group = group.replace(grader=Grader(program=self.grader(), arguments=flags))
+            return self._with_ceiling(folder, group)
+        for flag in flags:
+            if flag not in _KNOWN_FLAGS and folder.settings_file:
+                self.root.warn(folder.settings_file, f"unknown grader flag {flag!r} is ignored")
+        by_groups = self.points is Points.EACH_GROUP
+        usual_verdict = VerdictFold.FIRST_ERROR if by_groups else VerdictFold.WORST_ERROR
+        group = group.replace(
+            score_fold=_last(flags, _SCORE_FLAGS, ScoreFold.SUM),
+            verdict_fold=_last(flags, _VERDICT_FLAGS, usual_verdict),
+            accept_if_any_accepted="accept_if_any_accepted" in flags,
+        )
+        if by_groups and settings.accept_score and all(isinstance(c, int) for c in children):
+            group = group.replace(score_fold=ScoreFold.MIN)
+        return self._with_ceiling(folder, group)
+
+    def _worth(self, folder: Folder) -> Worth:
+        stated, failure = folder.settings.accept_score, folder.settings.reject_score
+        match self.points:
+            case Points.PASS_FAIL:
+                return Worth(1, JuryScore.IGNORED)
+            case Points.VALIDATOR:
+                return Worth(None, JuryScore.REQUIRED, failure)
+            case Points.EACH_TEST:
+                return Worth(1 if stated is None else stated, JuryScore.IGNORED, failure)
+            case Points.EACH_GROUP:
+                if stated is None and self.has_validator and folder.name != "sample":
+                    return Worth(None, JuryScore.REQUIRED)
+                return Worth(stated or 0, JuryScore.IGNORED)
+
+    def _with_ceiling(self, folder: Folder, group: Group) -> Group:
+        """The top of `range`, unless the tests cannot reach it."""
+        reachable = None if group.grader else best_score(group, self.worths)
+        if self.points is Points.PASS_FAIL:
+            return group.replace(max_score=reachable)
+        ceilings = [c for c in (reachable, folder.settings.range[1]) if c is not None]
+        ceiling = min(filter(math.isfinite, ceilings), default=None)
+        return group.replace(max_score=None if self.minimises else ceiling)
+
+
+def _last(flags: tuple[str, ...], table: Mapping[str, Fold], default: Fold) -> Fold:
+    return next((table[flag] for flag in reversed(flags) if flag in table), default)

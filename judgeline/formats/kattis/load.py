@@ -1,0 +1,132 @@
+"""A Kattis package's parts, put together."""
+
+from functools import cache, partial
+
+from judgeline.formats.kattis.constants import Constants
+from judgeline.formats.kattis.data import DataReader, Folder
+from judgeline.formats.kattis.group_settings import LEGACY_SCORING_KEYS, NEW_SCORING_KEYS
+from judgeline.formats.kattis.jury import Jury
+from judgeline.formats.kattis.legacy_groups import LegacyGroups, Points
+from judgeline.formats.kattis.metadata import Metadata, read_metadata
+from judgeline.formats.kattis.new_groups import NewGroups
+from judgeline.formats.kattis.programs import Programs
+from judgeline.formats.kattis.rules import (
+    LEGACY_FOLDERS,
+    LEGACY_SCORING_FOLDERS,
+    NEW_FOLDERS,
+    Rules,
+)
+from judgeline.formats.kattis.solutions import SolutionReader, Source, find_sources
+from judgeline.formats.kattis.worth import Worth
+from judgeline.formats.overrides import DEFAULT_TIME_MS
+from judgeline.formats.root import PackageRoot, shown
+from judgeline.model.admission import TakesProgram
+from judgeline.model.base import GIB, KIB, MIB
+from judgeline.model.evaluation import Compare, Interactor
+from judgeline.model.groups import Group
+from judgeline.model.limits import Limits
+from judgeline.model.package import Package, Phase
+from judgeline.model.problem import Problem, Test
+from judgeline.model.solutions import TimeLimitRule
+from judgeline.model.verdict import EARLY_REFUSAL_FIRST, LIMITS_FIRST
+from judgeline.toolchains.catalog import Catalog
+
+_USUAL_OUTPUT_BYTES = 8 * MIB
+
+
+def load_kattis(root: PackageRoot, catalog: Catalog) -> Package:
+    metadata = read_metadata(root)
+    programs = Programs(root, catalog, Constants(metadata.constants))
+    jury = Jury(programs, metadata)
+    evaluation = jury.evaluation()
+    reader = DataReader(root, metadata, programs.constants, compares=evaluation is None)
+    data = reader.read()
+    sources = find_sources(programs)
+    scoring, worths = _scoring(data, jury, sources, has_validator=evaluation is not None)
+    takes = TakesProgram(
+        languages=()
+        if "all" in metadata.languages
+        else tuple(dict.fromkeys(map(programs.family_for_code, metadata.languages))),
+        max_source_bytes=metadata.limits.code * KIB,
+        dictionary=metadata.policy,
+        included=programs.included(),
+        build_limits=jury.build_limits,
+    )
+    problem = Problem(
+        tests=tuple(test.replace(**worths[n]._asdict()) for n, test in enumerate(reader.tests, 1)),
+        scoring=scoring,
+        evaluation=evaluation or Compare(rule=reader.comparison),
+        limits=_limits(metadata, reader.tests),
+        takes=takes,
+        precedence=EARLY_REFUSAL_FIRST if isinstance(evaluation, Interactor) else LIMITS_FIRST,
+        feedback=metadata.feedback,
+    )
+    if root.names_in("static_validator"):
+        root.warn("static_validator", "is not run")
+    legacy_folders = LEGACY_SCORING_FOLDERS if _is_scored(metadata) else LEGACY_FOLDERS
+    rules = Rules(root, legacy_folders if metadata.is_legacy else NEW_FOLDERS)
+    limits = metadata.limits
+    return Package(
+        type="standard-io@1",
+        name=shown(metadata.title) or root.name,
+        phases=(Phase(problem=problem),),
+        solutions=tuple(SolutionReader(programs, rules, problem, takes).read(sources)),
+        time_limit_rule=None if limits.time_limit else _time_limit_rule(metadata),
+        time_safety_margin=limits.time_multipliers.time_limit_to_tle
+        or limits.time_safety_margin
+        or (2 if metadata.is_legacy else 1.5),
+    )
+
+
+def _is_scored(metadata: Metadata) -> bool:
+    return metadata.says("scoring") or metadata.says("score")
+
+
+def _scoring(
+    data: Folder, jury: Jury, sources: list[Source], *, has_validator: bool
+) -> tuple[Group, dict[int, Worth]]:
+    """The keys that the groups use choose the rules. Only without any does the version."""
+    metadata, root = jury.metadata, jury.programs.root
+    legacy = partial(
+        LegacyGroups,
+        root,
+        has_validator=has_validator,
+        minimises=metadata.minimises,
+        grader=cache(jury.grader),
+    )
+    keys = {key for folder in data.walk() for key in folder.settings.model_fields_set}
+    groups: LegacyGroups | NewGroups
+    if not _is_scored(metadata):
+        groups = legacy(Points.PASS_FAIL)
+    elif keys & NEW_SCORING_KEYS or not (metadata.is_legacy or keys & LEGACY_SCORING_KEYS):
+        groups = NewGroups(has_validator)
+    else:
+        groups = legacy(Points.VALIDATOR if metadata.says("score") else Points.EACH_TEST)
+        # DOMjudge reads the same keys another way. The jury's full score shows which was meant.
+        full_scores = {s.tags.score for s in sources if s.folder == "accepted"} - {None}
+        if full_scores and groups.build(data).max_score not in full_scores:
+            by_group = legacy(Points.EACH_GROUP)
+            if by_group.build(data).max_score in full_scores:
+                root.warn("data", "is scored in DOMjudge's way, as @EXPECTED_SCORE@ calls for")
+                groups = by_group
+    return groups.build(data), groups.worths
+
+
+def _limits(metadata: Metadata, tests: list[Test]) -> Limits:
+    stated = metadata.limits
+    longest_answer_bytes = max(test.answer.size_bytes for test in tests if test.answer)
+    roomy_bytes = min(max(_USUAL_OUTPUT_BYTES, 2 * longest_answer_bytes), 4 * GIB)
+    return Limits(
+        time_ms=round(stated.time_limit * 1000) if stated.time_limit else DEFAULT_TIME_MS,
+        memory_bytes=stated.memory * MIB,
+        output_bytes=round(stated.output * MIB) if stated.output else roomy_bytes,
+    )
+
+
+def _time_limit_rule(metadata: Metadata) -> TimeLimitRule:
+    limits = metadata.limits
+    stated = limits.time_multipliers.ac_to_time_limit or limits.time_multiplier
+    return TimeLimitRule(
+        multiplier=stated or (5 if metadata.is_legacy else 2),
+        resolution_ms=round(limits.time_resolution * 1000),
+    )

@@ -1,0 +1,92 @@
+"""A scoring problem's groups, as `test_group.yaml` describes them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from judgeline.errors import PackageError
+from judgeline.formats.kattis.data import Folder
+from judgeline.formats.kattis.worth import Worth, best_score
+from judgeline.formats.root import shown
+from judgeline.model.groups import Group, ScoreFold
+from judgeline.model.problem import JuryScore
+
+_SECRET_SCORE = 100
+_FOLDS = {"pass-fail": ScoreFold.PASS_FAIL, "sum": ScoreFold.SUM, "min": ScoreFold.MIN}
+
+
+@dataclass
+class NewGroups:
+    has_validator: bool
+    worths: dict[int, Worth] = field(default_factory=dict)
+    _finished: set[str] = field(default_factory=set)
+
+    def build(self, data: Folder) -> Group:
+        folders = {child.name: child for child in data.children if isinstance(child, Folder)}
+        if "secret" not in folders:
+            raise PackageError("data/secret", "has no tests, so nothing can score")
+        children = []
+        if sample := folders.get("sample"):
+            ordinals = [c for f in sample.walk() for c in f.children if isinstance(c, int)]
+            self.worths |= dict.fromkeys(ordinals, Worth(0, JuryScore.IGNORED))
+            children.append(
+                Group(name="sample", children=tuple(sorted(ordinals)), max_score=0, counts=False)
+            )
+            self._finished.add("sample")
+        secret = self._group(folders["secret"], _SECRET_SCORE)
+        return Group(name=data.name, children=(*children, secret), max_score=secret.max_score)
+
+    def _group(self, folder: Folder, unless_stated: float | None) -> Group:
+        settings, file = folder.settings, shown(folder.settings_file or f"data/{folder.name}")
+        stated = unless_stated if settings.max_score is None else settings.max_score
+        ceiling = None if stated == "unbounded" else stated
+        usual = "sum" if folder.name == "secret" else "pass-fail"
+        fold = _FOLDS[settings.score_aggregation or usual]
+        if ceiling is None and (fold is ScoreFold.PASS_FAIL or not self.has_validator):
+            raise PackageError(file, "needs a max_score, since no validator scores its tests")
+        requires = tuple(self._prerequisites(folder, file))
+        members = list(_members(folder))
+        share = _share(members, ceiling) if fold is ScoreFold.SUM else ceiling
+        if fold is ScoreFold.PASS_FAIL:
+            worth = Worth(1, JuryScore.FORBIDDEN)
+        else:
+            worth = Worth(share, JuryScore.REQUIRED if share is None else JuryScore.OPTIONAL)
+        self.worths |= dict.fromkeys((m for m in members if isinstance(m, int)), worth)
+        group = Group(
+            name=folder.name,
+            children=tuple(m if isinstance(m, int) else self._group(m, share) for m in members),
+            max_score=ceiling,
+            score_fold=fold,
+            # A failed subgroup can still have scored, so only a failed test settles a minimum.
+            stop_on_failure=fold is ScoreFold.PASS_FAIL
+            or (fold is ScoreFold.MIN and all(isinstance(m, int) for m in members)),
+            requires=requires,
+        )
+        self._finished.add(folder.name)
+        reachable = best_score(group, self.worths)
+        return group if reachable is None else group.replace(max_score=reachable)
+
+    def _prerequisites(self, folder: Folder, file: str) -> Iterator[str]:
+        for name in map(shown, folder.settings.require_pass):
+            spellings = (name, f"secret/{name}")
+            if found := next((s for s in spellings if s in self._finished), None):
+                yield found
+            elif name != "sample":  # A package may have no samples, and then all of them pass.
+                raise PackageError(file, f"require_pass: {name!r} is not an earlier group")
+
+
+def _members(folder: Folder) -> Iterator[int | Folder]:
+    """Its tests and groups. A folder with no settings file only keeps files tidy."""
+    for child in folder.children:
+        if isinstance(child, int) or child.settings_file:
+            yield child
+        else:
+            yield from _members(child)
+
+
+def _share(members: list[int | Folder], ceiling: float | None) -> float | None:
+    """An equal part of what is left, for each member that states no maximum."""
+    if ceiling is None:
+        return None
+    maxima = [m.settings.max_score if isinstance(m, Folder) else None for m in members]
+    taken = sum(maximum for maximum in maxima if isinstance(maximum, float))
+    return max(ceiling - taken, 0) / max(maxima.count(None), 1)

@@ -1,0 +1,98 @@
+"""A file or a folder of the package, as a program in one of our languages."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+
+from judgeline.formats.kattis.constants import Constants
+from judgeline.formats.root import PackageRoot
+from judgeline.model.admission import IncludedCode
+from judgeline.model.base import MIB
+from judgeline.model.files import File
+from judgeline.toolchains.catalog import Catalog
+
+_EXTENSION_BY_CODE = {
+    "c": ".c",
+    "cgmp": ".c",
+    "cpp": ".cpp",
+    "cppgmp": ".cpp",
+    "csharp": ".cs",
+    "go": ".go",
+    "java": ".java",
+    "javaalgs4": ".java",
+    "javascript": ".js",
+    "kotlin": ".kt",
+    "python3": ".py",
+    "python3numpy": ".py",
+    "rust": ".rs",
+}
+"""The format's names for languages."""
+_SAME_AS_EXTENSION = {".C": ".cpp", ".py3": ".py", ".cpy": ".py"}
+_PYTHON_2 = re.compile(rb"\A#!.*(?:python|pypy)2")
+_PYTHON_3 = re.compile(rb"\A#!.*(?:python|pypy)3")
+_PYTHON_2_ONLY = re.compile(
+    rb"""^[^#'"\n]*?(?:\bprint[ \t]+(?!if\b|for\b)[\w'"\[]|\b(?:raw_input|xrange)\()""", re.M
+)
+_PYTHON_2_NAMES_DEFINED = re.compile(rb"\b(?:raw_input|xrange)\s*=|def (?:raw_input|xrange)\b")
+
+
+@dataclass(frozen=True)
+class Programs:
+    root: PackageRoot
+    catalog: Catalog
+    constants: Constants
+
+    def names_in(self, folder: str) -> list[str]:
+        """The paths of a folder's entries, without links that lead nowhere."""
+        paths = []
+        for name in self.root.names_in(folder):
+            if not self.root.leads_inside(path := f"{folder}/{name}"):
+                self.root.leave_out(path)
+            elif not name.startswith("-"):
+                paths.append(path)
+        return paths
+
+    def files(self, path: str) -> tuple[File, ...]:
+        blobs = self.root.blobs
+        return tuple(self.constants.filled_file(file, blobs) for file in self.root.files(path))
+
+    def language_of(self, files: tuple[File, ...]) -> str | None:
+        """The toolchain for most of the files. None when we have none."""
+        found = {file: id for file in files if (id := self.for_name(file.name))}
+        if not found or any(self._is_python_2(file) for file in found):
+            return None
+        return Counter(found.values()).most_common(1)[0][0]
+
+    def for_name(self, name: str) -> str | None:
+        extension = PurePosixPath(name).suffix
+        toolchain = self.catalog.for_extension(_SAME_AS_EXTENSION.get(extension, extension))
+        return toolchain.id if toolchain else None
+
+    def for_code(self, code: str) -> str | None:
+        return self.for_name(f"main{_EXTENSION_BY_CODE.get(code, '')}")
+
+    def family_for_code(self, code: str) -> str:
+        """A language that we lack keeps its name, which then matches no submission."""
+        language = self.for_code(code)
+        return self.catalog.get(language).family if language else code
+
+    def included(self) -> tuple[IncludedCode, ...]:
+        return tuple(
+            IncludedCode(
+                languages=() if code == "default" else (self.family_for_code(code),),
+                files=self.files(path),
+            )
+            for path in self.names_in("include")
+            if self.root.is_folder(path) and (code := path.removeprefix("include/"))
+        )
+
+    def _is_python_2(self, file: File) -> bool:
+        """Old packages have it in `.py` files, mostly without saying so."""
+        if not file.name.endswith(".py"):
+            return False
+        source = self.root.blobs.read(file.blob, MIB)
+        if _PYTHON_2.match(source) or _PYTHON_3.match(source):
+            return bool(_PYTHON_2.match(source))
+        code = re.sub(rb'(?s)""".*?"""' rb"|'''.*?'''", b'""', source)
+        return bool(_PYTHON_2_ONLY.search(code)) and not _PYTHON_2_NAMES_DEFINED.search(code)

@@ -1,0 +1,111 @@
+"""What a solution's folder and `submissions.yaml` say of it."""
+
+from collections.abc import Iterator
+from typing import Literal
+
+from judgeline.formats.kattis.globs import matches
+from judgeline.formats.root import PackageRoot, shown
+from judgeline.formats.settings import Lenient, blaming, read_yaml
+from judgeline.model.solutions import Expectation
+from judgeline.model.verdict import Verdict
+
+RULES_FILE = "submissions/submissions.yaml"
+Code = Literal["AC", "WA", "TLE", "RTE"]
+# The format has no verdict for memory or output, and judges differ on where too much output goes.
+VERDICTS: dict[Code, tuple[Verdict, ...]] = {
+    "AC": (Verdict.ACCEPTED,),
+    "WA": (Verdict.WRONG_ANSWER, Verdict.OUTPUT_LIMIT),
+    "TLE": (Verdict.TIME_LIMIT,),
+    "RTE": (Verdict.RUNTIME_ERROR, Verdict.MEMORY_LIMIT, Verdict.OUTPUT_LIMIT),
+}
+
+
+class Rule(Lenient):
+    UNUSED = frozenset({"authors", "model_solution"})
+
+    language: str | None = None
+    entrypoint: str | None = None
+    permitted: tuple[Code, ...] = ()
+    required: tuple[Code, ...] = ()
+    score: float | tuple[float, float] | None = None
+    message: str = ""
+    use_for_time_limit: Literal["lower", "upper"] | bool | None = None
+
+    @property
+    def bounds_the_limit(self) -> bool:
+        """Whether the limit must leave room for the runs that this rule speaks of."""
+        if self.use_for_time_limit in (None, True):
+            return bool(self.permitted) and "TLE" not in self.permitted
+        return self.use_for_time_limit == "lower"
+
+    def expectation(self, tests: tuple[int, ...] | None) -> Expectation:
+        """All but the score, which is said of groups."""
+        return Expectation(
+            permitted=_verdicts(self.permitted),
+            required=_verdicts(self.required),
+            message=self.message,
+            tests=tests,
+        )
+
+    @property
+    def score_range(self) -> tuple[float, float] | None:
+        return (self.score, self.score) if isinstance(self.score, float) else self.score
+
+    def parts(self) -> Iterator[tuple[str, object]]:
+        """The rules inside it, each under a pattern for tests."""
+        for key, value in (self.model_extra or {}).items():
+            if isinstance(value, dict) and key not in self.UNUSED:
+                yield key, value
+
+    def unknown_keys(self) -> Iterator[str]:
+        patterns = dict(self.parts())
+        return (key for key in super().unknown_keys() if key not in patterns)
+
+
+NEW_FOLDERS = {
+    "accepted": Rule(permitted=("AC",)),
+    "wrong_answer": Rule(permitted=("AC", "WA"), required=("WA",)),
+    "time_limit_exceeded": Rule(permitted=("AC", "TLE"), required=("TLE",)),
+    "run_time_error": Rule(permitted=("AC", "RTE"), required=("RTE",)),
+    "rejected": Rule(required=("WA", "TLE", "RTE")),
+    "brute_force": Rule(permitted=("AC", "TLE", "RTE"), required=("TLE", "RTE")),
+}
+LEGACY_FOLDERS = NEW_FOLDERS | {
+    "wrong_answer": Rule(permitted=("AC", "WA"), required=("WA",), use_for_time_limit=False),
+    "time_limit_exceeded": Rule(permitted=("AC", "WA", "TLE"), required=("TLE",)),
+    "run_time_error": Rule(required=("RTE",)),
+}
+# Subtasks go on after a failure, and only the first one is what the folder names.
+LEGACY_SCORING_FOLDERS = LEGACY_FOLDERS | {
+    "wrong_answer": Rule(required=("WA",)),
+    "time_limit_exceeded": Rule(required=("TLE",)),
+}
+
+
+class Rules:
+    def __init__(self, root: PackageRoot, by_folder: dict[str, Rule]) -> None:
+        stated = read_yaml(root, RULES_FILE) if root.is_file(RULES_FILE) else {}
+        self._by_pattern = dict(by_folder)
+        self._parts: dict[str, list[tuple[str, Rule]]] = {}
+        for key, data in stated.items():
+            pattern = shown(key)
+            rule = Rule.checked(data or {}, root, RULES_FILE)
+            self._parts[pattern] = [
+                (shown(tests), Rule.checked(part, root, RULES_FILE)) for tests, part in rule.parts()
+            ]
+            if usual := by_folder.get(pattern):
+                with blaming(RULES_FILE):
+                    own = rule.model_dump(exclude_unset=True)
+                    rule = Rule.model_validate(usual.model_dump(exclude_unset=True) | own)
+            self._by_pattern[pattern] = rule
+
+    def about(self, solution: str) -> Iterator[tuple[str | None, Rule]]:
+        """Each rule that applies, with the pattern of its tests, or None for all."""
+        for pattern, rule in self._by_pattern.items():
+            if matches(pattern, solution):
+                yield None, rule
+                yield from self._parts.get(pattern, ())
+
+
+def _verdicts(codes: tuple[Code, ...]) -> tuple[Verdict, ...]:
+    return tuple(dict.fromkeys(verdict for code in codes for verdict in VERDICTS[code]))

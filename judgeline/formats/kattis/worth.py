@@ -1,0 +1,39 @@
+"""What tests are worth, and the most that a group of them can score."""
+
+import math
+from collections.abc import Mapping
+from statistics import fmean
+from typing import NamedTuple
+
+from judgeline.model.groups import Group, ScoreFold
+from judgeline.model.problem import JuryScore
+
+
+class Worth(NamedTuple):
+    """The fields of a `Test` that its group decides."""
+
+    max_score: float | None
+    jury_score: JuryScore
+    failure_score: float = 0
+
+
+def best_score(group: Group, worths: Mapping[int, Worth]) -> float | None:
+    """None when there is no ceiling."""
+    ceilings = [
+        worths[child].max_score if isinstance(child, int) else child.max_score
+        for child in group.children
+        if isinstance(child, int) or child.counts
+    ]
+    scores = [math.inf if ceiling is None else ceiling for ceiling in ceilings]
+    match group.score_fold:
+        case ScoreFold.PASS_FAIL:
+            return group.max_score
+        case ScoreFold.SUM:
+            best = sum(scores)
+        case ScoreFold.MEAN:
+            best = fmean(scores)
+        case ScoreFold.MIN:
+            best = min(scores)
+        case ScoreFold.MAX:
+            best = max(scores)
+    return round(best, 9) if math.isfinite(best) else None
