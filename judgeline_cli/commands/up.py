@@ -1,18 +1,18 @@
 """`judgeline up`: the whole pipeline on this machine."""
 
 import contextlib
-import os
 import sys
 from pathlib import Path
 
 import click
 from click.core import ParameterSource
 
-from judgeline.sandbox.backends import BACKENDS, open_sandbox
+from judgeline.sandbox.backends import open_sandbox
 from judgeline_cli import options
 from judgeline_cli.terminal import note
 from services.local.data_folder import DataFolder
 from services.local.pipeline import run_pipeline
+from services.runtime.settings import WorkerSettings
 
 
 @click.command()
@@ -40,9 +40,7 @@ def command(ctx: click.Context, data: Path, port: int, slots: int | None, sandbo
     inherit your JUDGELINE_* variables.
     """
     if ctx.get_parameter_source("sandbox") is ParameterSource.DEFAULT:
-        sandbox = os.environ.get("JUDGELINE_SANDBOX") or sandbox
-        if sandbox not in BACKENDS:
-            raise click.UsageError(f"JUDGELINE_SANDBOX must be one of {', '.join(BACKENDS)}.")
+        sandbox = WorkerSettings.read().sandbox
     with DataFolder.claim(data) as folder:
         settings = _sandbox_settings(sandbox)
         if slots:

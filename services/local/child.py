@@ -35,6 +35,7 @@ class ChildSpec:
     """Secrets go here or in a private file: every user can read a command line."""
     is_ready: Callable[[], bool]
     working_folder: Path | None = None
+    stop_seconds: float = 30
 
 
 class Child:

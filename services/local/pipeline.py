@@ -30,6 +30,7 @@ def run_pipeline(
     if port:
         require_free(port)
     programs = ServerPrograms.install()
+    is_new = not folder.state.ports
     folder.assign_ports([*STAGES, *SERVER_PORTS], fixed={"ingest": port} if port else {})
     supervisor = Supervisor(folder.subfolder("logs"), say)
 
@@ -44,7 +45,8 @@ def run_pipeline(
             programs.start(folder, supervisor)
             say(f"Starting {', '.join(STAGES)}")
             supervisor.start([stage_spec(folder, stage, command, settings) for stage in STAGES])
-            time.sleep(NEW_QUEUE_SETTLING_SECONDS)
+            if is_new:
+                time.sleep(NEW_QUEUE_SETTLING_SECONDS)
             publish_endpoints()
             say(f"Judgeline is ready at {stage_url(folder, 'ingest')}. Ctrl-C stops it.")
             say(f"Addresses and token: {endpoints_file}")

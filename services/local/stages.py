@@ -10,8 +10,14 @@ from services.local import mongodb, rabbitmq
 from services.local.child import ChildSpec
 from services.local.data_folder import DataFolder
 from services.local.ports import LOOPBACK
+from services.runtime.settings import Environment, Settings
 
 _TOKEN_VARIABLES = ("JUDGELINE_OPERATOR_TOKEN", "JUDGELINE_TOKEN")
+_FAREWELL_SECONDS = 10
+
+
+class _Draining(Environment):
+    drain_seconds: float = Settings.model_fields["drain_seconds"].default
 
 
 def stage_url(folder: DataFolder, stage: str) -> str:
@@ -41,7 +47,13 @@ def stage_spec(
         environment["JUDGELINE_OPERATOR_TOKEN"] = operator_token(folder)
     if stage == "notify":
         environment.setdefault("JUDGELINE_MAIL_FOLDER", str(folder.subfolder("mail")))
-    return ChildSpec(stage, [command, "serve", stage], environment, lambda: _is_ready(port))
+    return ChildSpec(
+        stage,
+        [command, "serve", stage],
+        environment,
+        lambda: _is_ready(port),
+        stop_seconds=_Draining.read().drain_seconds + _FAREWELL_SECONDS,
+    )
 
 
 def _is_ready(port: int) -> bool:

@@ -12,7 +12,6 @@ from services.local.child import Child, ChildSpec
 POLL_SECONDS = 0.1
 PROGRESS_SECONDS = 10
 START_SECONDS = 600
-STOP_SECONDS = 30
 STEADY_SECONDS = 10
 MAX_DELAY_SECONDS = 30
 
@@ -80,7 +79,7 @@ class Supervisor:
                 raise _start_failure(children[0], f"was not ready after {START_SECONDS} s")
             if now - reported > PROGRESS_SECONDS:
                 names = ", ".join(child.name for child in children)
-                self._say(f"Waiting for {names} ({now - began:.0f} s)")
+                self._say(f"Waiting for {names} ({now - began:.0f} s). Logs: {self._log_folder}")
                 reported = now
             time.sleep(2 * POLL_SECONDS)
 
@@ -118,8 +117,9 @@ class Supervisor:
     def _stop(self, layer: Sequence[Child]) -> None:
         for child in layer:
             child.ask_to_stop()
-        deadline = time.monotonic() + STOP_SECONDS
+        began = time.monotonic()
         for child in layer:
+            deadline = began + child.spec.stop_seconds
             while not child.ending() and time.monotonic() < deadline and not self._hurried:
                 time.sleep(POLL_SECONDS)
             if not child.ending():

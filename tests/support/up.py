@@ -1,0 +1,91 @@
+"""A real `judgeline up`, and the client commands that talk to it."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+JUDGELINE = Path(sys.executable).with_name("judgeline")
+PATIENCE_SECONDS = 240
+
+
+def eventually(condition):
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.05)
+    return value
+
+
+def is_running(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
+    except (FileNotFoundError, ProcessLookupError):
+        return False
+
+
+def family_of(pid):
+    """The pid and all its descendants."""
+    family = [pid]
+    for listing in Path(f"/proc/{pid}/task").glob("*/children"):
+        for child in listing.read_text().split():
+            family += family_of(int(child))
+    return family
+
+
+def run_judgeline(*arguments, env=None, **options):
+    return subprocess.run(
+        [JUDGELINE, *map(str, arguments)],
+        env=os.environ | (env or {}),
+        capture_output=True,
+        text=True,
+        timeout=PATIENCE_SECONDS,
+        **options,
+    )
+
+
+class Up:
+    def __init__(self, data, env=None):
+        self.data = data
+        self.env = env or {}
+        self.process = None
+        self.output_file = data.with_name("up.log")
+
+    @property
+    def is_running(self):
+        return self.process is not None and self.process.poll() is None
+
+    @property
+    def endpoints(self):
+        return json.loads((self.data / "endpoints.json").read_text())
+
+    @property
+    def output(self):
+        return self.output_file.read_text()
+
+    def start(self):
+        with self.output_file.open("w") as output:
+            self.process = subprocess.Popen(
+                [JUDGELINE, "up", "--data", self.data.name],
+                cwd=self.data.parent,
+                env=os.environ | self.env,
+                stdout=output,
+                stderr=output,
+            )
+        eventually(lambda: "is ready" in self.output or not self.is_running)
+        assert self.is_running, self.output
+
+    def stop(self, number=signal.SIGTERM):
+        self.process.send_signal(number)
+        return self.process.wait(PATIENCE_SECONDS)
+
+    def run(self, *arguments, **options):
+        return run_judgeline(*arguments, "--data", self.data, **options)
+
+    def json(self, *arguments, exit_status=0, **options):
+        done = self.run(*arguments, "--json", **options)
+        assert done.returncode == exit_status, done.stdout + done.stderr
+        return json.loads(done.stdout)
