@@ -34,9 +34,11 @@ def print_result(result: Result, time_limits_ms: Mapping[int, int] | None = None
         _print_tests(result.tests, time_limits_ms or {})
     if any(group.max_score != 0 for group in result.groups):
         _print_groups(result)
-    for test in result.tests:
-        if test.ordinal == result.failed_test:
+    blamed = [test for test in result.tests if test.ordinal == result.failed_test]
+    for test in (*blamed, *(test for test in result.tests if not test.passed)):
+        if test.input is not None or test.output or test.stderr or test.jury_message:
             _print_excerpts(test)
+            break
     _print_block("For the operator", result.private_detail, _MAX_LOG_LINES)
     _print_summary(result)
 

@@ -17,6 +17,7 @@ from judgeline.scoring.results import failed
 from judgeline.scoring.view import participant_view
 from judgeline.toolchains.catalog import Catalog
 from judgeline_cli import options
+from judgeline_cli.language import language_of
 from judgeline_cli.local_judge import open_judge
 from judgeline_cli.report import exit_status_of, print_result
 from judgeline_cli.terminal import note, show_progress
@@ -99,7 +100,7 @@ def _read_submission(
     judge: Judge, problem: Problem, source: Path, language: str | None
 ) -> Submission:
     if language is None and isinstance(problem.takes, TakesProgram):
-        language = _language_of(source, problem.takes, judge.catalog)
+        language = language_of(source, problem.takes.languages, judge.catalog)
     try:
         content = judge.blobs.add_file(source)
     except OSError as error:
@@ -107,27 +108,17 @@ def _read_submission(
     return Submission(content=content, language=language, file_name=source.name)
 
 
-def _language_of(source: Path, takes: TakesProgram, catalog: Catalog) -> str:
-    # A language that the problem does not take is still chosen, so that the verdict can say so.
-    toolchain = catalog.for_extension(source.suffix, takes.languages) or catalog.for_extension(
-        source.suffix
-    )
-    if toolchain is None:
-        raise click.UsageError(
-            f"The name {source.name!r} does not tell its language. "
-            "Give --language; `judgeline toolchains` lists the choices."
-        )
-    note(f"Language: {toolchain.id}, chosen by the extension.")
-    return toolchain.id
-
-
 def _with_time_limit(package: Package, judge: Judge) -> Package:
     if package.time_limit_rule is None:
         return package
-    note("The package states no time limit. Timing its solutions; --time-limit skips this.")
-    package = derive(package, judge)
-    note(f"Time limit: {package.problem.limits.time_ms / 1000:g} s.")
-    return package
+    timed = derive(
+        package, judge, lambda solution: note(f"Timing {solution.path} to find the time limit.")
+    )
+    for warning in timed.warnings[len(package.warnings) :]:
+        note(f"Warning: {warning}")
+    seconds = timed.problem.limits.time_ms / 1000
+    note(f"Time limit: {seconds:g} s, from the jury's solutions. --time-limit sets another.")
+    return timed
 
 
 def _time_limits_ms(problem: Problem, submission: Submission, catalog: Catalog) -> dict[int, int]:
