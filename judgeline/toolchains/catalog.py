@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any, Self
 
 from pydantic import Field, ValidationError
-from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
 
 from judgeline.errors import InfrastructureError, InputError
 from judgeline.model.base import Frozen

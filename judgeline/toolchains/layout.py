@@ -124,7 +124,7 @@ def _clean(name: str, data: bytes, toolchain: Toolchain) -> bytes:
     is_source = toolchain.accepts(name)
     if is_source and data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         raise BuildFailure(f"{name} is saved as UTF-16; save it as UTF-8")
-    if b"\0" in data and not is_source:
+    if b"\0" in data:
         return data
     return data.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n")
 

@@ -134,7 +134,7 @@ class Toolchain(Frozen):
         self, template: Command, memory_bytes: int, **given: str | tuple[str, ...]
     ) -> tuple[tuple[str, ...], dict[str, str]]:
         """The arguments and the variables. What is `given` is never read as a template."""
-        known: dict[str, object] = {"march": ""} | given
+        known: dict[str, object] = {"march": "", **given}
         for name, size in self.sizes.items():
             mib = size.mib_within(memory_bytes)
             known |= {f"{name}_mib": mib, f"{name}_kib": mib * KIB, f"{name}_bytes": mib * MIB}

@@ -62,16 +62,18 @@ class Step:
     def _read(self, container: Container) -> bytes:
         """Standard output, then standard error; cut short soon after the limit."""
         streams = {container.stdout: bytearray(), container.stderr: bytearray()}
-        still_open = set(streams)
+        still_open = {*streams, container.ended}
         with selectors.DefaultSelector() as selector:
-            for source in (*streams, *filter(None, [self.interrupt])):
-                selector.register(source, selectors.EVENT_READ)
+            for descriptor in still_open:
+                selector.register(descriptor, selectors.EVENT_READ)
+            if self.interrupt:
+                selector.register(self.interrupt, selectors.EVENT_READ)
             while still_open:
                 ready = selector.select()
                 if self.interrupt:
                     self.interrupt.check()
                 for key, _ in ready:
-                    if chunk := os.read(key.fd, 64 * KIB):
+                    if key.fd in streams and (chunk := os.read(key.fd, 64 * KIB)):
                         streams[key.fd] += chunk
                     else:
                         selector.unregister(key.fd)

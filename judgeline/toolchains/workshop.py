@@ -67,13 +67,25 @@ class Workshop:
     def is_installed(self, id: str) -> bool:
         return installation.is_installed(self.catalog.get(id).environment)
 
-    def ensure(self, id: str) -> None:
-        """Install the toolchain if need be, and see it build and run its smoke program."""
+    def install(self, id: str) -> None:
+        with _host_faults():
+            installation.install(self.catalog.get(id).environment)
+
+    def smoke(self, id: str) -> None:
+        """See the toolchain build and run its smoke program now, whatever is cached."""
         toolchain = self.catalog.get(id)
-        with self._proving[toolchain.id], _host_faults():
-            if toolchain.id not in self._proven:
-                self._run_smoke(toolchain)
-                self._proven.add(toolchain.id)
+        self._proven.discard(toolchain.id)
+        with _host_faults():
+            self._run_smoke(toolchain)
+        self._proven.add(toolchain.id)
+
+    def ensure(self, id: str) -> None:
+        """Install the toolchain if need be, and `smoke` it unless it has passed that before."""
+        id = self.catalog.get(id).id
+        with self._proving[id]:
+            if id not in self._proven:
+                self.install(id)
+                self.smoke(id)
 
     def precompile(self, id: str) -> None:
         """Make the toolchain's precompiled header now, so that no build has to."""

@@ -5,8 +5,18 @@ environments:
     prepare: bin/java -Xshare:dump
   java21:
     packages: [openjdk=21.0.10]
+    prepare: |
+      mkdir -p sample
+      echo 'class Main { Runnable task = () -> System.out.println("" + java.util.List.of(this)); }' > sample/Main.java
+      bin/javac -J-XX:+UseSerialGC -J-Xlog:disable -J-XX:ArchiveClassesAtExit=javac.jsa -proc:none sample/Main.java
   kotlin:
     packages: [openjdk=21.0.10, kotlin=2.2.21]
+    prepare: |
+      mkdir -p sample
+      echo 'fun main() = println(readln().split(" ").map { it.toInt() }.sorted())' > sample/Main.kt
+      bin/java -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -Xlog:disable -XX:ArchiveClassesAtExit=kotlinc.jsa \
+        -cp "$PWD/libexec/kotlin/lib/kotlin-compiler.jar" org.jetbrains.kotlin.cli.jvm.K2JVMCompiler \
+        -kotlin-home libexec/kotlin -no-reflect -Xdisable-default-scripting-plugin -d sample sample/Main.kt
 
 defaults: {.java: java21}
 
@@ -39,10 +49,10 @@ templates:
     extensions: [.java]
     source_name: Main.java
     named_after_public_class: true
-    values: {helpers: []}
+    values: {helpers: [], archive: []}
     build:
       command: [/toolchain/bin/javac, -J-XX:+UseSerialGC, -J-XX:-UsePerfData, -J-XX:TieredStopAtLevel=1,
-                -J-Xshare:auto, -J-Xss64m, "-J-Xmx{compiler_heap_mib}m", -encoding, UTF-8, -proc:none,
+                -J-Xshare:auto, "{archive}", -J-Xss64m, "-J-Xmx{compiler_heap_mib}m", -encoding, UTF-8, -proc:none,
                 -d, /tmp/out, "{sources}", "{helpers}"]
     smoke: |
       public class Main {
@@ -70,7 +80,11 @@ templates:
           processes: 256
 
 toolchains:
-  java21: {extends: java, label: Java 21 (OpenJDK), environment: java21}
+  java21:
+    extends: java
+    label: Java 21 (OpenJDK)
+    environment: java21
+    values: {archive: [-J-XX:SharedArchiveFile=/toolchain/javac.jsa, -J-Xlog:disable]}
   java8: {extends: java, label: Java 8 (OpenJDK), environment: java8}
   kotlin:
     extends: jvm
@@ -82,6 +96,7 @@ toolchains:
     values: {class_path: "/program:/toolchain/libexec/kotlin/lib/kotlin-stdlib.jar"}
     build:
       command: [/toolchain/bin/java, "{vm}", -XX:TieredStopAtLevel=1, -Xss64m, -Xmn64m, "-Xmx{compiler_heap_mib}m",
+                -XX:SharedArchiveFile=/toolchain/kotlinc.jsa, -Xlog:disable,
                 -cp, /toolchain/libexec/kotlin/lib/kotlin-compiler.jar, org.jetbrains.kotlin.cli.jvm.K2JVMCompiler,
                 -kotlin-home, /toolchain/libexec/kotlin, -no-reflect, -Xdisable-default-scripting-plugin,
                 -jvm-target, "21", -d, /tmp/out, "{sources}"]
