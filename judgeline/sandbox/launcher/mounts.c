@@ -23,7 +23,8 @@ int mount_detached_copy(const char *path) {
 }
 
 bool mount_attach(int tree, const char *path) {
-    return syscall(SYS_move_mount, tree, "", AT_FDCWD, path, MOVE_MOUNT_F_EMPTY_PATH) == 0;
+    int flags = MOVE_MOUNT_F_EMPTY_PATH | MOVE_MOUNT_T_SYMLINKS;
+    return syscall(SYS_move_mount, tree, "", AT_FDCWD, path, flags) == 0;
 }
 
 bool mount_make_read_only(const char *path, bool with_submounts) {

@@ -113,17 +113,20 @@ static bool hand_over(int container, const struct message *order) {
     return true;
 }
 
-/* A spare may have died while it waited; those made here have no run's descriptors to inherit. */
+static void discard_spare(struct resident *resident, size_t index) {
+    close(resident->spares[index]);
+    resident->spares[index] = -1;
+}
+
 static void serve(struct resident *resident, struct message *order) {
     bool served = order->count < ORDER_STDIN;
     for (size_t tries = 0; !served && tries < SPARES; tries++) {
-        int *spare = &resident->spares[resident->oldest++ % SPARES];
-        served = hand_over(*spare, order);
-        close(*spare);
-        *spare = -1;
+        size_t index = resident->oldest++ % SPARES;
+        served = hand_over(resident->spares[index], order);
+        discard_spare(resident, index);
     }
     if (!served)
-        container_report_failure(order->descriptors[ORDER_CONTROL], EAGAIN, "no container is ready");
+        container_report_failure(order->descriptors[ORDER_CONTROL], EAGAIN, "cannot fork");
     message_close(order);
 }
 
@@ -139,20 +142,26 @@ static void bury_containers(const struct resident *resident, int options) {
     }
 }
 
+/* Spares are made between requests, so that they inherit no run's descriptors. */
+static void refill_spares(struct resident *resident) {
+    for (size_t index = 0; index < SPARES; index++) {
+        struct pollfd death = {resident->spares[index], 0, 0};
+        if (poll(&death, 1, 0) > 0) discard_spare(resident, index);
+        if (resident->spares[index] < 0) resident->spares[index] = prepare_container(resident);
+    }
+}
+
 static void serve_until_owner_leaves(struct resident *resident) {
     for (;;) {
-        for (size_t index = 0; index < SPARES; index++)
-            if (resident->spares[index] < 0) resident->spares[index] = prepare_container(resident);
+        refill_spares(resident);
         struct pollfd events[] = {{resident->owner, POLLIN, 0}, {resident->children, POLLIN, 0}};
         must(TEMP_FAILURE_RETRY(poll(events, COUNT(events), -1)), "wait for requests");
-        if (events[0].revents) {
-            struct message order;
-            if (!message_receive(resident->owner, &order)) return;
-            serve(resident, &order);
-        }
         struct signalfd_siginfo ignored;
-        if (events[1].revents && read(resident->children, &ignored, sizeof ignored) > 0)
+        struct message order;
+        if (read(resident->children, &ignored, sizeof ignored) > 0)
             bury_containers(resident, WNOHANG);
+        else if (message_receive(resident->owner, &order)) serve(resident, &order);
+        else return;
     }
 }
 

@@ -108,11 +108,11 @@ def _lock(folder: Path, held: ExitStack) -> bool:
 
 
 def _sweep(parent: Path) -> None:
-    for name in os.listdir(parent):
-        if re.fullmatch(rf"{PREFIX}\w+-[0-9a-f]{{8}}", name):
+    for folder in parent.iterdir():
+        if re.fullmatch(rf"{PREFIX}\w+-[0-9a-f]{{8}}", folder.name):
             with ExitStack() as held, suppress(PermissionError):
-                if _lock(parent / name, held):
-                    _remove_tree(parent / name)
+                if _lock(folder, held):
+                    _remove_tree(folder)
 
 
 def _remove_tree(folder: Path) -> None:
