@@ -16,10 +16,12 @@ from judgeline.model.base import Frozen
 from judgeline.model.files import Blob
 from judgeline.model.outcome import Step
 from judgeline.model.package import MAIN_PHASE
+from judgeline.model.problem import Feedback
 from judgeline.model.program import Answers, Program, Runnable
 from judgeline.model.result import Result, Status
 from services.store.documents import Bson, Collection, Document
 from services.store.submissions import Request, SubmissionRecord
+from services.store.versions import Version
 
 
 class Stage(StrEnum):
@@ -44,6 +46,10 @@ class Pin(Frozen):
     type: str
     package: Blob
 
+    @classmethod
+    def of(cls, version: Version) -> "Pin":
+        return cls(version=version.version, type=version.type, package=version.package)
+
 
 class Slice(Frozen):
     number: int
@@ -55,6 +61,7 @@ class Ending(Frozen):
     """The operator's view of the `Result`, as JSON."""
     status: Status
     verdict: str | None
+    feedback: Feedback
     at: datetime
 
 

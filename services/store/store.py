@@ -1,8 +1,9 @@
 """One connection, and every collection on it."""
 
 from motor.motor_asyncio import AsyncIOMotorClient
-from pymongo.errors import ConnectionFailure, PyMongoError, WriteConcernError
+from pymongo.errors import ConnectionFailure, OperationFailure, PyMongoError, WriteConcernError
 
+from judgeline.errors import HostError
 from services.store.blobs import Blobs
 from services.store.builds import Builds
 from services.store.documents import Bson, Collection
@@ -47,10 +48,19 @@ class Store:
         self.versions = Versions(database)
         self.workers = Workers(database)
 
+    @property
+    def connected(self) -> bool:
+        return self._client.delegate.topology_description.has_writable_server()
+
     async def create_indexes(self) -> None:
-        for part in vars(self).values():
-            if isinstance(part, Collection):
-                await part.create_indexes()
+        try:
+            for part in vars(self).values():
+                if isinstance(part, Collection):
+                    await part.create_indexes()
+        except OperationFailure as error:
+            if is_database_outage(error):
+                raise
+            raise HostError("database", f"MongoDB refuses JUDGELINE_MONGO_URL: {error}") from error
 
     def close(self) -> None:
         self._client.close()

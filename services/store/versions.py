@@ -32,8 +32,6 @@ class Version(Document):
     test_count: int
     time_limit_ms: int | None
     warnings: tuple[str, ...]
-    timing_runs: int = 0
-    """How many jury solutions are judged to derive the time limit."""
     detail: str = ""
 
 

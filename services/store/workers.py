@@ -4,6 +4,7 @@ from datetime import datetime
 
 from pymongo import IndexModel
 
+from contracts.topology import Route
 from judgeline.model.base import Frozen
 from services.store.documents import Collection, Document, now
 
@@ -19,7 +20,13 @@ class Offer(Frozen):
     slots: int
     problem_types: tuple[str, ...]
     toolchains: tuple[str, ...]
+    """Of both, an empty list offers all."""
     troubles: tuple[Trouble, ...] = ()
+
+    def covers(self, route: Route) -> bool:
+        return (not self.problem_types or route.problem_type in self.problem_types) and (
+            not self.toolchains or set(route.toolchains) <= set(self.toolchains)
+        )
 
 
 class Worker(Document):
@@ -28,6 +35,10 @@ class Worker(Document):
     queues: tuple[str, ...]
     holding: tuple[str, ...]
     expires_at: datetime
+
+    def offer_for(self, route: Route) -> Offer | None:
+        fits = self.stage == route.stage and self.offer and self.offer.covers(route)
+        return self.offer if fits else None
 
 
 class Workers(Collection[Worker]):

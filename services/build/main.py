@@ -1,0 +1,11 @@
+"""Wiring."""
+
+from services.build.handler import BuildHandler
+from services.runtime.runtime import Runtime
+from services.runtime.worker import Worker
+from services.store.judgings import Stage
+
+
+async def start(runtime: Runtime) -> None:
+    worker = Worker(runtime, Stage.BUILD)
+    worker.serve(BuildHandler(runtime, worker))

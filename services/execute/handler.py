@@ -1,0 +1,93 @@
+"""Run one slice of tests, and store what it gave. Planning is left to score."""
+
+import time
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from functools import partial
+
+from contracts.topology import SCORE_QUEUE
+from contracts.work import Ticket
+from judgeline.errors import InfrastructureError
+from judgeline.evaluation.steps import blobs_for, run_steps
+from judgeline.interrupt import Interrupt
+from judgeline.model.outcome import Fault, Outcome, Step, TestOutcome
+from judgeline.model.problem import Problem
+from judgeline.model.program import Runnable
+from judgeline.model.verdict import Verdict
+from judgeline.scoring.advance import stopping_tests
+from services.runtime import metrics
+from services.runtime.consuming import Delivery
+from services.runtime.runtime import Runtime
+from services.runtime.worker import Worker
+from services.store.documents import now
+from services.store.judgings import Judging
+from services.store.slices import SliceOutcome, slice_id
+
+_SLICE_SECONDS = 1.5
+"""No test is started later than this, so that a slice that was planned too long frees its slot."""
+
+
+@dataclass(frozen=True)
+class ExecuteHandler:
+    runtime: Runtime
+    worker: Worker
+
+    async def __call__(self, judging: Judging, ticket: Ticket, delivery: Delivery) -> None:
+        planned = next((s for s in judging.open_slices if s.number == ticket.slice_number), None)
+        if planned is None:
+            return
+        slices, key = self.runtime.store.slices, slice_id(judging.id, planned.number)
+        if not (delivery.repeated and await slices.get(key)):
+            outcomes = await self._run(judging, planned.steps)
+            await slices.insert_once(
+                SliceOutcome(
+                    id=key,
+                    number=planned.number,
+                    outcomes=outcomes if delivery.last_try else _without_fault(outcomes),
+                    worker=self.runtime.id,
+                    finished_at=now(),
+                )
+            )
+        await self.runtime.flow.send(SCORE_QUEUE, ticket)
+
+    async def _run(self, judging: Judging, steps: Sequence[Step]) -> tuple[Outcome, ...]:
+        assert judging.runnable is not None
+        problem = await self.runtime.problems.of(judging)
+        async with (
+            self.runtime.blob_cache.using(blobs_for(problem, judging.runnable, steps)),
+            self.worker.slots.take(judging.lane) as slot,
+        ):
+            return await slot.run(partial(self._steps, problem, judging.runnable, steps, slot.core))
+
+    def _steps(
+        self,
+        problem: Problem,
+        runnable: Runnable,
+        steps: Sequence[Step],
+        core: int | None,
+        interrupt: Interrupt,
+    ) -> tuple[Outcome, ...]:
+        stopping, deadline = stopping_tests(problem), time.monotonic() + _SLICE_SECONDS
+        workshop, outcomes = self.worker.workshop, []
+        running = run_steps(problem, runnable, steps, workshop, core=core, interrupt=interrupt)
+        with closing(running):
+            for outcome in running:
+                outcomes.append(outcome)
+                if isinstance(outcome, TestOutcome):
+                    metrics.TESTS_RUN.inc()
+                    metrics.STALLED_RUNS.inc(outcome.stalled_runs)
+                    if outcome.verdict is not Verdict.ACCEPTED and outcome.key in stopping:
+                        break
+                if time.monotonic() > deadline or self.worker.slots.closing:
+                    break
+        return tuple(outcomes)
+
+
+def _without_fault(outcomes: tuple[Outcome, ...]) -> tuple[Outcome, ...]:
+    """A step that faulted is planned again. Once it leads its slice, the slice is retried."""
+    if not isinstance(fault := outcomes[-1], Fault):
+        return outcomes
+    if len(outcomes) > 1:
+        return outcomes[:-1]
+    raise InfrastructureError(fault.cause, fault.message, private=fault.private)

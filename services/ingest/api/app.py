@@ -1,0 +1,64 @@
+"""The HTTP application. Every error is `{"detail": "a sentence"}`."""
+
+from http import HTTPStatus
+from importlib.metadata import version
+
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from pymongo.errors import PyMongoError
+from starlette.requests import ClientDisconnect
+
+from contracts.incoming import SubmissionReceived
+from judgeline.errors import InputError, JudgelineError
+from services.ingest.api import problems, set_aside, submissions, tokens
+from services.ingest.refusal import Conflict, Refusal, TooLarge
+from services.runtime.bus import BrokerOutage
+from services.runtime.outages import is_outage
+
+_ROUTERS = (problems.router, submissions.router, tokens.router, set_aside.router)
+_STATUSES: dict[type[Exception], HTTPStatus] = {
+    Conflict: HTTPStatus.CONFLICT,
+    TooLarge: HTTPStatus.REQUEST_ENTITY_TOO_LARGE,
+    Refusal: HTTPStatus.UNPROCESSABLE_ENTITY,
+    InputError: HTTPStatus.UNPROCESSABLE_ENTITY,
+    ClientDisconnect: HTTPStatus.BAD_REQUEST,
+    JudgelineError: HTTPStatus.SERVICE_UNAVAILABLE,
+}
+
+
+def api_app() -> FastAPI:
+    """Its routes need `app.state.services`."""
+    app = FastAPI(
+        title="Judgeline",
+        version=version("judgeline"),
+        openapi_url="/v1/openapi.json",
+        docs_url=None,
+        redoc_url=None,
+    )
+    for router in _ROUTERS:
+        app.include_router(router)
+    for kind in (*_STATUSES, RequestValidationError, PyMongoError, BrokerOutage):
+        app.add_exception_handler(kind, _explain)
+    # Its route reads the body itself, to hold it to a limit, so FastAPI cannot see the model.
+    event = SubmissionReceived.model_json_schema(ref_template="#/components/schemas/{model}")
+    app.openapi()["components"]["schemas"] |= event.pop("$defs") | {"SubmissionReceived": event}
+    return app
+
+
+async def _explain(_: Request, error: Exception) -> JSONResponse:
+    if isinstance(error, RequestValidationError):
+        first = error.errors()[0]
+        place = ".".join(map(str, first["loc"][1:] or first["loc"]))
+        return _reply(HTTPStatus.UNPROCESSABLE_ENTITY, f"{place}: {first['msg']}")
+    if is_outage(error):
+        server = "broker" if isinstance(error, BrokerOutage) else "database"
+        return _reply(HTTPStatus.SERVICE_UNAVAILABLE, f"The {server} is down. Try again.")
+    for kind, status in _STATUSES.items():
+        if isinstance(error, kind):
+            return _reply(status, str(error))
+    raise error
+
+
+def _reply(status: HTTPStatus, detail: str) -> JSONResponse:
+    return JSONResponse({"detail": detail}, status)

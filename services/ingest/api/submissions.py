@@ -1,0 +1,90 @@
+"""`/v1/submissions`."""
+
+import asyncio
+import time
+from http import HTTPStatus
+from typing import Annotated
+
+from fastapi import APIRouter, HTTPException, Query, Request
+
+from contracts.incoming import SubmissionReceived
+from services.ingest.api.access import Caller, Given, require_operator
+from services.ingest.api.bodies import bounded_body
+from services.ingest.status import FinishedStatus, SubmissionStatus, current_judging, status_of
+from services.store.judgings import Judging
+from services.store.store import Store
+from services.store.submissions import SubmissionRecord
+from services.store.tokens import Role, Token
+
+router = APIRouter(prefix="/v1/submissions", tags=["submissions"])
+
+_FIRST_LOOK_SECONDS = 0.02
+_SLOWEST_LOOK_SECONDS = 0.5
+_EVENT_AS_BODY = {
+    "requestBody": {
+        "required": True,
+        "content": {
+            "application/json": {"schema": {"$ref": "#/components/schemas/SubmissionReceived"}}
+        },
+    }
+}
+
+
+@router.post("", status_code=HTTPStatus.ACCEPTED, openapi_extra=_EVENT_AS_BODY)
+async def submit(
+    request: Request, services: Given, caller: Caller
+) -> FinishedStatus | SubmissionStatus:
+    """Safe to repeat. The same `submission_id` with other content gets 409."""
+    chunks = bounded_body(request, services.settings.max_event_bytes, "JUDGELINE_MAX_EVENT_BYTES")
+    event = services.intake.read(b"".join([chunk async for chunk in chunks]))
+    if caller.role is Role.MEMBER:
+        _check_member_may_send(caller, event)
+    await services.runtime.flow.dispatch_or_leave(await services.intake.accept(event))
+    return await get_submission(event.submission_id, services, caller)
+
+
+@router.get("/{submission_id}")
+async def get_submission(
+    submission_id: str,
+    services: Given,
+    caller: Caller,
+    wait: Annotated[float, Query(ge=0, le=60, description="Seconds to wait for the end.")] = 0,
+    reveal: Annotated[bool, Query(description="Show what a participant may not see.")] = False,
+) -> FinishedStatus | SubmissionStatus:
+    if reveal:
+        await require_operator(caller)
+    store, deadline = services.runtime.store, time.monotonic() + wait
+    submission, judging = await visible_submission(store, submission_id, caller)
+    pause_seconds = _FIRST_LOOK_SECONDS
+    while not judging.ending and time.monotonic() < deadline and services.runtime.taking_work:
+        await asyncio.sleep(pause_seconds)
+        pause_seconds = min(pause_seconds * 1.2, _SLOWEST_LOOK_SECONDS)
+        judging = await current_judging(store, submission_id) or judging
+    operator = caller.role is Role.OPERATOR
+    return await status_of(store, submission, judging, operator=operator, reveal=reveal)
+
+
+async def visible_submission(
+    store: Store, submission_id: str, caller: Token
+) -> tuple[SubmissionRecord, Judging]:
+    """To a member, another's submission does not exist."""
+    submission, judging = await asyncio.gather(
+        store.submissions.get(submission_id), current_judging(store, submission_id)
+    )
+    if submission and judging and caller.member_id in (None, submission.member.id):
+        return submission, judging
+    raise HTTPException(HTTPStatus.NOT_FOUND, f"There is no submission {submission_id!r}.")
+
+
+def _check_member_may_send(caller: Token, event: SubmissionReceived) -> None:
+    if event.member.id != caller.member_id:
+        raise HTTPException(HTTPStatus.FORBIDDEN, "member.id: The token is another member's.")
+    chosen_by_platforms = {
+        "assignment": event.assignment,
+        "submitted_at": event.submitted_at,
+        "source_url": event.source_url,
+        "member.email": event.member.email,
+    }
+    for field, value in chosen_by_platforms.items():
+        if value is not None:
+            raise HTTPException(HTTPStatus.FORBIDDEN, f"{field}: A member's token cannot set it.")

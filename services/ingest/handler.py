@@ -1,0 +1,67 @@
+"""Submissions that come by AMQP. One that cannot be taken is kept, and its sender is told."""
+
+import asyncio
+import codecs
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic_core import from_json, to_json
+
+from contracts.events import SubmissionRefused, event_id_of
+from contracts.incoming import MAX_OBJECT_BYTES
+from judgeline.errors import InfrastructureError
+from services.ingest.intake import Intake
+from services.ingest.refusal import Refusal
+from services.runtime import metrics
+from services.runtime.consuming import Delivery
+from services.runtime.runtime import Runtime
+
+_MAX_ID_LENGTH = 320
+
+
+@dataclass(frozen=True)
+class IngestHandler:
+    runtime: Runtime
+    intake: Intake
+
+    async def __call__(self, delivery: Delivery) -> None:
+        try:
+            judgings = await self.intake.accept(self.intake.read(delivery.body))
+        except Refusal as refusal:
+            await self._refuse(delivery, refusal)
+        else:
+            await asyncio.gather(*map(self.runtime.flow.dispatch, judgings))
+
+    async def give_up(self, delivery: Delivery, error: InfrastructureError) -> None:
+        field = "source_url" if error.cause == "download" else None
+        await self._refuse(delivery, Refusal(field, str(error)))
+
+    async def _refuse(self, delivery: Delivery, refusal: Refusal) -> None:
+        kept = await self.runtime.flow.set_aside(delivery.queue, delivery.body, str(refusal))
+        fields = _legible(delivery.body)
+        member, metadata = fields.get("member"), fields.get("metadata")
+        await self.runtime.bus.announce(
+            SubmissionRefused(
+                event_id=event_id_of(SubmissionRefused.routing_key, kept.id),
+                occurred_at=kept.at,
+                submission_id=_as_id(fields.get("submission_id")),
+                problem_id=_as_id(fields.get("problem_id")),
+                member_id=_as_id(member.get("id")) if isinstance(member, dict) else None,
+                metadata=metadata if len(to_json(metadata)) <= MAX_OBJECT_BYTES else None,
+                field=refusal.field,
+                reason=str(refusal),
+            )
+        )
+        metrics.SUBMISSIONS.labels("refused").inc()
+
+
+def _legible(body: bytes) -> dict[str, Any]:
+    try:
+        fields = from_json(body.removeprefix(codecs.BOM_UTF8), allow_partial=True)
+    except ValueError:
+        return {}
+    return fields if isinstance(fields, dict) else {}
+
+
+def _as_id(value: object) -> str | None:
+    return str(value)[:_MAX_ID_LENGTH] if isinstance(value, str | int) else None

@@ -1,0 +1,142 @@
+"""Adding problem versions, and deriving a time limit for those that state none.
+
+The jury's solutions are timed as judgings in the batch lane. They belong to no submission, and
+come back here when they end.
+"""
+
+import asyncio
+import tempfile
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from contracts.work import Lane, Ticket
+from judgeline.analysis.time_limit import runs_needed, timing_runs, with_derived_limit
+from judgeline.blobs import BlobFolder, blobs_in
+from judgeline.errors import PackageError
+from judgeline.formats.load import load_package
+from judgeline.model.admission import TakesProgram
+from judgeline.model.package import Package
+from judgeline.toolchains.catalog import Catalog
+from services.runtime.consuming import Delivery
+from services.runtime.problems import toolchains_needed
+from services.runtime.results import full_result
+from services.runtime.runtime import Runtime
+from services.store.documents import now
+from services.store.judgings import Judging, Pin, Stage
+from services.store.versions import Version, VersionState, version_id
+
+
+def timing_id(version: Version) -> str:
+    """Stands where a submission's id would. None of those holds a slash."""
+    return f"/{version.id}"
+
+
+@dataclass(frozen=True)
+class Library:
+    runtime: Runtime
+    catalog: Catalog
+
+    async def add(self, problem_id: str, file: Path, time_limit_ms: int | None) -> Version:
+        """Raises `InputError` for a bad package, and then stores nothing."""
+        store = self.runtime.store
+        package = await asyncio.to_thread(self._load_and_upload, file, time_limit_ms)
+        version = await self._describe(
+            package, problem_id, await store.problems.next_version(problem_id)
+        )
+        # Stored before the version, which would otherwise wait for ever if we died in between.
+        places = runs_needed(package, {}) if package.time_limit_rule else ()
+        judgings = await self._order_timing(version, package, places)
+        await store.versions.insert_once(version)
+        await self._put_to_use(version)
+        await self.runtime.flow.dispatch_or_leave(judgings)
+        return version
+
+    async def on_timed(self, judging: Judging, ticket: Ticket, delivery: Delivery) -> None:
+        assert judging.pin is not None
+        version = await self.runtime.store.versions.get(
+            version_id(judging.problem_id, judging.pin.version)
+        )
+        if version and version.state is VersionState.DERIVING:
+            version = await self._derive(version)
+        if version:
+            await self._put_to_use(version)
+        await self.runtime.flow.move(judging, Stage.SETTLED)
+
+    def _load_and_upload(self, file: Path, time_limit_ms: int | None) -> Package:
+        with tempfile.TemporaryDirectory(dir=file.parent) as folder:
+            blobs = BlobFolder(Path(folder))
+            package = load_package(file, blobs, self.catalog, time_limit_ms=time_limit_ms)
+            self.runtime.store.blobs.upload(blobs_in(package), blobs)
+        return package
+
+    async def _describe(self, package: Package, problem_id: str, number: int) -> Version:
+        problem, deriving = package.problem, package.time_limit_rule is not None
+        blob = await asyncio.to_thread(
+            lambda: self.runtime.store.blobs.put(package.model_dump_json().encode())
+        )
+        return Version(
+            id=version_id(problem_id, number),
+            problem_id=problem_id,
+            version=number,
+            state=VersionState.DERIVING if deriving else VersionState.READY,
+            created_at=now(),
+            package=blob,
+            type=package.type,
+            name=package.name,
+            languages=problem.takes.languages if isinstance(problem.takes, TakesProgram) else (),
+            test_count=sum(len(phase.problem.tests) for phase in package.phases),
+            time_limit_ms=None if deriving else problem.limits.time_ms,
+            warnings=package.warnings,
+        )
+
+    async def _order_timing(
+        self, version: Version, package: Package, places: Iterable[int]
+    ) -> list[Judging]:
+        ordered = []
+        for place in places:
+            solution, problem = timing_runs(package)[place]
+            assert solution.program is not None
+            judging = Judging(
+                id=f"{timing_id(version)}/{place}",
+                submission_id=timing_id(version),
+                problem_id=version.problem_id,
+                lane=Lane.BATCH,
+                submitted_at=version.created_at,
+                ordered_at=now(),
+                timing_run=place,
+                stage=Stage.BUILD,
+                pin=Pin.of(version),
+                entry=solution.program,
+                toolchains=toolchains_needed(problem, solution.program),
+            )
+            ordered.append(await self.runtime.store.judgings.insert_once(judging))
+        return ordered
+
+    async def _derive(self, version: Version) -> Version:
+        store = self.runtime.store
+        judgings = await store.judgings.of_submission(timing_id(version))
+        if not all(judging.ending for judging in judgings):
+            return version
+        results = {
+            judging.timing_run: await full_result(store.blobs, judging.ending)
+            for judging in judgings
+            if judging.ending and judging.timing_run is not None
+        }
+        package = await self.runtime.problems.package(version.package, version.type)
+        if places := runs_needed(package, results):
+            for judging in await self._order_timing(version, package, places):
+                await self.runtime.flow.dispatch(judging)
+            return version
+        try:
+            in_order = [results.get(place) for place in range(len(timing_runs(package)))]
+            package = with_derived_limit(package, in_order)
+            derived = await self._describe(package, version.problem_id, version.version)
+        except PackageError as error:
+            derived = version.replace(state=VersionState.FAILED, detail=str(error))
+        return await store.versions.finish_deriving(derived.replace(created_at=version.created_at))
+
+    async def _put_to_use(self, version: Version) -> None:
+        if version.state is VersionState.READY:
+            await self.runtime.store.problems.promote(version.problem_id, version.version)
+        await self.runtime.holds.release_problem(version.problem_id)

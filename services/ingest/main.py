@@ -1,0 +1,25 @@
+"""Wiring."""
+
+from contracts.topology import INGEST_QUEUE, TIMED_QUEUE
+from judgeline.toolchains.catalog import Catalog
+from services.ingest.api.access import Services
+from services.ingest.api.app import api_app
+from services.ingest.handler import IngestHandler
+from services.ingest.intake import Intake
+from services.ingest.library import Library
+from services.ingest.settings import IngestSettings
+from services.runtime.consuming import Consumer
+from services.runtime.runtime import Runtime
+from services.store.judgings import Stage
+
+
+async def start(runtime: Runtime) -> None:
+    settings = IngestSettings.read()
+    intake, library = Intake(runtime.store, settings), Library(runtime, Catalog.load())
+    app = api_app()
+    app.state.services = Services(runtime, settings, intake, library)
+    runtime.http.mount("", app)
+    handler = IngestHandler(runtime, intake)
+    await runtime.consumers.add(INGEST_QUEUE, Consumer(handler, handler.give_up, prefetch=8))
+    timed = runtime.flow.consumer(library.on_timed, Stage.TIMED, prefetch=1)
+    await runtime.consumers.add(TIMED_QUEUE, timed)

@@ -1,0 +1,24 @@
+"""Why a submission is not taken."""
+
+from pydantic import ValidationError
+
+
+class Refusal(Exception):
+    def __init__(self, field: str | None, reason: str) -> None:
+        super().__init__(f"{field}: {reason}" if field else reason)
+        self.field = field
+
+    @classmethod
+    def of(cls, error: ValidationError) -> "Refusal":
+        first = error.errors()[0]
+        field = ".".join(map(str, first["loc"][:2]))[:200]
+        return cls(field or None, first["msg"].removeprefix("Value error, "))
+
+
+class Conflict(Refusal):
+    """Its id is taken by a submission with other content."""
+
+
+class TooLarge(Refusal):
+    def __init__(self, field: str | None, max_bytes: int, setting: str) -> None:
+        super().__init__(field, f"The content is over the limit of {max_bytes} bytes ({setting}).")

@@ -1,0 +1,15 @@
+"""The variables that only ingest reads."""
+
+from pydantic import Field, PositiveFloat, PositiveInt, SecretStr
+
+from judgeline.model.base import GIB, MIB
+from services.runtime.settings import CommaList, Environment
+
+
+class IngestSettings(Environment):
+    operator_token: SecretStr = Field(min_length=16)
+    max_event_bytes: PositiveInt = 16 * MIB
+    max_package_bytes: PositiveInt = 4 * GIB
+    source_hosts: CommaList[str] = ()
+    max_download_bytes: PositiveInt = 64 * MIB
+    download_seconds: PositiveFloat = 30

@@ -1,0 +1,90 @@
+"""Where a submission stands, and why it waits."""
+
+from datetime import datetime
+from typing import Literal
+
+from pydantic import JsonValue
+from pydantic_core import from_json
+
+from judgeline.model.base import Frozen
+from judgeline.model.result import Result
+from services.runtime.results import full_result, participant_result
+from services.store.judgings import Judging, Stage
+from services.store.store import Store
+from services.store.submissions import SubmissionRecord
+
+_BUILDING_OR_RUNNING: dict[Stage, Literal["building", "running"]] = {
+    Stage.BUILD: "building",
+    Stage.SCORE: "running",
+    Stage.EXECUTE: "running",
+}
+
+
+class SubmissionStatus(Frozen):
+    submission_id: str
+    problem_id: str
+    member_id: str
+    language: str | None
+    mode: str
+    submitted_at: datetime
+    metadata: JsonValue
+    attempt: int
+    phase: str
+    state: Literal["queued", "building", "running", "done"]
+    waiting_for: str | None = None
+    """Set when something other than a backlog holds it up."""
+
+
+class FinishedStatus(Result, SubmissionStatus):
+    pass
+
+
+async def current_judging(store: Store, submission_id: str) -> Judging | None:
+    judgings = await store.judgings.of_submission(submission_id)
+    return max(judgings, key=lambda judging: judging.attempt, default=None)
+
+
+async def status_of(
+    store: Store, submission: SubmissionRecord, judging: Judging, *, operator: bool, reveal: bool
+) -> SubmissionStatus | FinishedStatus:
+    status = SubmissionStatus(
+        submission_id=submission.id,
+        problem_id=submission.problem_id,
+        member_id=submission.member.id,
+        language=submission.request.upload.language,
+        mode=submission.request.mode,
+        submitted_at=submission.submitted_at,
+        metadata=from_json(submission.metadata_json),
+        attempt=judging.attempt,
+        phase=judging.phase,
+        state="done" if judging.ending else _BUILDING_OR_RUNNING.get(judging.stage, "queued"),
+        waiting_for=await waiting_for(store, judging, operator=operator),
+    )
+    if judging.ending is None:
+        return status
+    result = await (full_result if reveal else participant_result)(store.blobs, judging.ending)
+    return FinishedStatus(**dict(status), **dict(result))
+
+
+async def waiting_for(store: Store, judging: Judging, *, operator: bool) -> str | None:
+    if judging.stage is Stage.HELD_FOR_MEMBER:
+        return "the member's earlier submissions"
+    if judging.stage is Stage.HELD_FOR_PROBLEM:
+        paused = (await store.problems.require(judging.problem_id)).paused
+        return "the problem, which is paused" if paused else "the problem's time limit"
+    if judging.ending or judging.queue is None:
+        return None
+    workers = await store.workers.alive()
+    if any(judging.queue in worker.queues for worker in workers):
+        return None
+    if judging.stage not in (Stage.BUILD, Stage.EXECUTE):
+        return f"the {judging.stage} stage, which is not running"
+    route = judging.route(judging.stage)
+    wanted = " with ".join(filter(None, (route.problem_type, " and ".join(route.toolchains))))
+    offers = [offer for worker in workers if (offer := worker.offer_for(route))]
+    if not offers:
+        return f"a worker for the {route.stage} stage: none offers {wanted}"
+    troubles = {t.reason for offer in offers for t in offer.troubles if t.queue == route.queue}
+    # A worker's trouble may name its host's paths.
+    reasons = f" ({'; '.join(sorted(troubles))})" if operator and troubles else ""
+    return f"a worker to get ready for {wanted}{reasons}"

@@ -1,0 +1,80 @@
+"""Let a judging in: pin its problem version, and apply that version's source rules."""
+
+import asyncio
+from dataclasses import dataclass, field
+from weakref import WeakValueDictionary
+
+from contracts.work import Ticket
+from judgeline.blobs import blobs_in
+from judgeline.errors import InfrastructureError
+from judgeline.model.program import Rejection
+from judgeline.policy.admit import admit
+from judgeline.policy.dictionary import Dictionary
+from judgeline.scoring.advance import Done, advance
+from judgeline.scoring.results import rejected
+from judgeline.toolchains.catalog import Catalog
+from services.runtime.consuming import Delivery
+from services.runtime.problems import toolchains_needed
+from services.runtime.runtime import Runtime
+from services.store.judgings import Judging, Pin, Stage
+from services.store.problems import ProblemRecord
+from services.store.versions import version_id
+
+
+@dataclass(frozen=True)
+class PolicyHandler:
+    runtime: Runtime
+    catalog: Catalog
+    dictionary: Dictionary
+    _member_locks: WeakValueDictionary[str, asyncio.Lock] = field(
+        default_factory=WeakValueDictionary
+    )
+
+    async def __call__(self, judging: Judging, ticket: Ticket, delivery: Delivery) -> None:
+        flow, holds = self.runtime.flow, self.runtime.holds
+        # One at a time, or a whole burst would see room in the member's window at once.
+        async with self._member_locks.setdefault(judging.member_id, asyncio.Lock()):
+            problem, room = await asyncio.gather(
+                self._problem_record(judging), holds.room_for(judging.member_id, judging.lane)
+            )
+            # After each hold, look again: its reason may have ended while it was being written.
+            if await holds.problem_holds(problem):
+                await flow.move(judging, Stage.HELD_FOR_PROBLEM)
+                await holds.release_problem(problem.id)
+            elif not room:
+                await flow.move(judging, Stage.HELD_FOR_MEMBER)
+                if await holds.room_for(judging.member_id, judging.lane):
+                    await holds.release_next(judging.member_id, judging.lane)
+            else:
+                await self._admit(judging, judging.pin or await self._current_pin(problem))
+
+    async def _admit(self, judging: Judging, pin: Pin) -> None:
+        assert judging.request is not None
+        flow, cache, upload = self.runtime.flow, self.runtime.blob_cache, judging.request.upload
+        problem = await self.runtime.problems.of(judging.replace(pin=pin))
+        if not problem.tests and isinstance(decision := advance(problem, {}), Done):
+            await flow.move(judging, Stage.SCORE, pin=pin, early_result=decision.result)
+            return
+        async with cache.using([upload.content]):
+            entry = await asyncio.to_thread(
+                admit, problem, upload, self.catalog, cache.folder, self.dictionary
+            )
+        if isinstance(entry, Rejection):
+            await flow.move(judging, Stage.SCORE, pin=pin, early_result=rejected(problem, entry))
+            return
+        await cache.upload(blob for blob in blobs_in(entry) if blob != upload.content)
+        toolchains = toolchains_needed(problem, entry)
+        await flow.move(judging, Stage.BUILD, pin=pin, entry=entry, toolchains=toolchains)
+
+    async def _problem_record(self, judging: Judging) -> ProblemRecord:
+        if problem := await self.runtime.store.problems.get(judging.problem_id):
+            return problem
+        message = f"There is no problem {judging.problem_id!r}."
+        raise InfrastructureError("unknown_problem", message, retryable=False)
+
+    async def _current_pin(self, problem: ProblemRecord) -> Pin:
+        if problem.current_version is None:
+            message = f"The problem {problem.id!r} has no usable version."
+            raise InfrastructureError("unknown_problem", message, retryable=False)
+        key = version_id(problem.id, problem.current_version)
+        return Pin.of(await self.runtime.store.versions.require(key))

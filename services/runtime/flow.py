@@ -1,0 +1,125 @@
+"""How a judging moves between stages: store the change, then send the message that it calls for."""
+
+import asyncio
+from collections import Counter
+from collections.abc import Awaitable, Callable, Iterable
+from contextlib import suppress
+
+import structlog
+from pydantic import ValidationError
+
+from contracts.work import Ticket
+from judgeline.errors import InfrastructureError
+from judgeline.scoring.results import failed
+from services.runtime import metrics
+from services.runtime.bus import BrokerOutage, Bus
+from services.runtime.consuming import Consumer, Delivery
+from services.runtime.logs import log
+from services.store.judgings import Judging, Slice, Stage
+from services.store.routes import RouteRecord
+from services.store.set_aside import SetAsideMessage
+from services.store.store import Store
+
+TicketHandler = Callable[[Judging, Ticket, Delivery], Awaitable[None]]
+_PATIENCE_SECONDS = 3
+
+
+class Flow:
+    def __init__(self, store: Store, bus: Bus) -> None:
+        self._store = store
+        self._bus = bus
+        self._routes_recorded: set[str] = set()
+        self._holding: Counter[str] = Counter()
+
+    @property
+    def holding(self) -> tuple[str, ...]:
+        """The judgings that this process has a message for."""
+        return tuple(self._holding)
+
+    def consumer(self, handle: TicketHandler, *stages: Stage, prefetch: int = 16) -> Consumer:
+        """Calls `handle` for the tickets whose judging stands at one of `stages`."""
+
+        async def on_delivery(delivery: Delivery) -> None:
+            ticket = read_ticket(delivery.body)
+            self._holding += Counter([ticket.judging_id])
+            try:
+                judging = await self._store.judgings.require(ticket.judging_id)
+                structlog.contextvars.bind_contextvars(
+                    submission_id=judging.submission_id,
+                    phase=judging.phase,
+                    attempt=judging.attempt,
+                )
+                if judging.stage in stages:
+                    await handle(judging, ticket, delivery)
+                elif delivery.repeated:
+                    await self.dispatch(judging)
+            finally:
+                self._holding -= Counter([ticket.judging_id])
+
+        return Consumer(on_delivery, self.give_up, prefetch)
+
+    async def move(self, judging: Judging, stage: Stage, **changes: object) -> Judging | None:
+        """None when someone else changed the judging first, and so has taken it on."""
+        if moved := await self._store.judgings.change(judging, stage=stage, **changes):
+            log.info("moved", judging_id=moved.id, to=stage)
+            await self.dispatch(moved)
+        return moved
+
+    async def dispatch(self, judging: Judging, slices: Iterable[Slice] | None = None) -> None:
+        """Send what the judging waits for. Sending it twice is harmless."""
+        if (queue := judging.queue) is None:
+            return
+        if judging.stage in (Stage.BUILD, Stage.EXECUTE) and queue not in self._routes_recorded:
+            route = RouteRecord(id=queue, route=judging.route(judging.stage))
+            await self._store.routes.insert_once(route)
+            self._routes_recorded.add(queue)
+        if judging.stage is not Stage.EXECUTE:
+            await self.send(queue, Ticket(judging_id=judging.id))
+            return
+        await asyncio.gather(
+            *(
+                self.send(queue, Ticket(judging_id=judging.id, slice_number=each.number))
+                for each in (judging.open_slices if slices is None else slices)
+            )
+        )
+
+    async def dispatch_or_leave(self, judgings: Iterable[Judging]) -> None:
+        """For a caller that cannot wait out an outage. What is stored, the sweep will send."""
+        with suppress(BrokerOutage, TimeoutError):
+            await asyncio.wait_for(asyncio.gather(*map(self.dispatch, judgings)), _PATIENCE_SECONDS)
+
+    async def send(self, queue: str, ticket: Ticket) -> None:
+        await self._bus.send(queue, ticket.model_dump_json().encode())
+
+    async def give_up(self, delivery: Delivery, error: InfrastructureError) -> None:
+        """End the message's judging as an infrastructure failure, or else keep the message."""
+        if not await self.fail(delivery.body, error):
+            await self.set_aside(delivery.queue, delivery.body, f"{error} {error.private}".strip())
+
+    async def fail(self, body: bytes, error: InfrastructureError) -> bool:
+        """False when the message names no judging that still needs it."""
+        try:
+            ticket = read_ticket(body)
+        except InfrastructureError:
+            return False
+        result = failed(error.cause, str(error), error.private)
+        while (judging := await self._store.judgings.get(ticket.judging_id)) and not judging.ending:
+            if await self.move(judging, Stage.SCORE, early_result=result):
+                return True
+        return False
+
+    async def set_aside(self, queue: str, body: bytes, reason: str) -> SetAsideMessage:
+        blob = await asyncio.to_thread(self._store.blobs.put, body)
+        kept = await self._store.set_aside.keep(queue, blob, reason)
+        metrics.SET_ASIDE.inc()
+        log.error("set a message aside", queue=queue, id=kept.id)
+        return kept
+
+
+def read_ticket(body: bytes) -> Ticket:
+    try:
+        return Ticket.model_validate_json(body)
+    except ValidationError:
+        raise InfrastructureError(
+            "unreadable_message", "the message is not a ticket", retryable=False
+        ) from None

@@ -1,0 +1,32 @@
+"""Every metric. No label takes a value that a user chooses."""
+
+from prometheus_client import Counter, Gauge, Histogram
+
+_SECONDS = (0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 120, 300, 900, 3600)
+
+HANDLING_SECONDS = Histogram(
+    "judgeline_handling_seconds", "Time spent on a message.", ["stage"], buckets=_SECONDS
+)
+WAITING_SECONDS = Histogram(
+    "judgeline_waiting_seconds", "Time a message spent queued.", ["stage"], buckets=_SECONDS
+)
+TIME_TO_VERDICT_SECONDS = Histogram(
+    "judgeline_time_to_verdict_seconds",
+    "From the order of a judging to its result.",
+    ["lane"],
+    buckets=_SECONDS,
+)
+SUBMISSIONS = Counter("judgeline_submissions", "Submissions received.", ["outcome"])
+VERDICTS = Counter("judgeline_verdicts", "Judgings that ended with a verdict.", ["verdict"])
+INFRASTRUCTURE_FAILURES = Counter(
+    "judgeline_infrastructure_failures", "Judgings that ended without one.", ["cause"]
+)
+RETRIES = Counter("judgeline_retries", "Messages sent round again.", ["stage", "cause"])
+OUTAGES = Counter("judgeline_outage_waits", "Pauses for the broker or the database.")
+SET_ASIDE = Counter("judgeline_set_aside_messages", "Messages kept for the operator.")
+SWEPT = Counter("judgeline_swept_judgings", "Judgings whose message the sweep sent again.")
+CACHE_LOOKUPS = Counter("judgeline_cache_lookups", "Cache lookups.", ["cache", "outcome"])
+SLOTS = Gauge("judgeline_slots", "Slots that a worker has.", ["stage"])
+SLOTS_IN_USE = Gauge("judgeline_slots_in_use", "Slots at work.", ["stage", "lane"])
+TESTS_RUN = Counter("judgeline_tests_run", "Tests run.")
+STALLED_RUNS = Counter("judgeline_stalled_runs", "Runs repeated because the host was stalled.")

@@ -1,0 +1,39 @@
+"""An outage of the broker or the database pauses work, and is nobody's failure."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from typing import TypeVar
+
+from services.runtime import metrics
+from services.runtime.bus import BrokerOutage
+from services.runtime.logs import log
+from services.store.store import is_database_outage
+
+T = TypeVar("T")
+_PAUSE_SECONDS = 1
+
+
+def is_outage(error: BaseException) -> bool:
+    return isinstance(error, BrokerOutage) or is_database_outage(error)
+
+
+async def outlasting_outages(action: Callable[[], Awaitable[T]]) -> T:
+    while True:
+        try:
+            return await action()
+        except Exception as error:
+            if not is_outage(error):
+                raise
+            metrics.OUTAGES.inc()
+            log.warning("waiting out an outage", error=str(error)[:300])
+        await asyncio.sleep(_PAUSE_SECONDS)
+
+
+async def repeat(action: Callable[[], Awaitable[object]], every_seconds: float) -> None:
+    """For ever. A round that fails is logged, and the next one tries again."""
+    while True:
+        try:
+            await outlasting_outages(action)
+        except Exception:
+            log.exception("a periodic task failed")
+        await asyncio.sleep(every_seconds)

@@ -1,0 +1,88 @@
+"""What a stage is handed when it starts."""
+
+import asyncio
+import tempfile
+import uuid
+from collections.abc import Awaitable, Callable
+from contextlib import AsyncExitStack
+from datetime import timedelta
+from functools import cached_property
+from pathlib import Path
+
+from services.runtime.blob_cache import BlobCache
+from services.runtime.bus import Bus
+from services.runtime.consuming import Consumers
+from services.runtime.flow import Flow
+from services.runtime.holds import Holds
+from services.runtime.http import operations_app
+from services.runtime.outages import repeat
+from services.runtime.problems import Problems
+from services.runtime.settings import Settings
+from services.store.documents import now
+from services.store.store import Store
+from services.store.workers import Offer, Worker
+
+_TRIM_SECONDS = 30
+
+
+class Runtime:
+    def __init__(self, stage: str, settings: Settings, cleanup: AsyncExitStack) -> None:
+        self.stage = stage
+        self.settings = settings
+        self.name = f"{settings.worker_name}-{stage}"
+        self.id = f"{self.name}-{uuid.uuid4().hex[:8]}"
+        self.cleanup = cleanup
+        """Unwound once the stage has drained."""
+        self.on_stop: list[Callable[[], None]] = []
+        """Called when it begins to drain."""
+        self.store = Store(settings.mongo_url.get_secret_value())
+        self.bus = Bus(settings.amqp_url.get_secret_value(), settings.retry_delays_ms)
+        self.consumers = Consumers(stage, self.bus, settings)
+        self.flow = Flow(self.store, self.bus)
+        self.holds = Holds(self.store, self.flow, settings.member_window)
+        self.problems = Problems(self.store.blobs)
+        self.http = operations_app(self._obstacle)
+        self.offer: Callable[[], Offer | None] = lambda: None
+        self.taking_work = False
+        self._tasks: set[asyncio.Task[None]] = set()
+
+    @cached_property
+    def work_folder(self) -> Path:
+        if folder := self.settings.work_folder:
+            folder.mkdir(parents=True, exist_ok=True)
+            return folder.absolute()
+        return Path(self.cleanup.enter_context(tempfile.TemporaryDirectory(prefix="judgeline-")))
+
+    @cached_property
+    def blob_cache(self) -> BlobCache:
+        root = self.work_folder / "blobs"
+        cache = BlobCache(self.store.blobs, root, self.settings.blob_cache_bytes)
+        self.every(_TRIM_SECONDS, cache.trim)
+        return cache
+
+    def every(self, seconds: float, action: Callable[[], Awaitable[object]]) -> None:
+        """From now until the stage stops."""
+        self._tasks.add(asyncio.create_task(repeat(action, seconds)))
+
+    async def stop_periodic_tasks(self) -> None:
+        for task in self._tasks:
+            task.cancel()
+        await asyncio.gather(*self._tasks, return_exceptions=True)
+
+    async def renew_lease(self) -> None:
+        worker = Worker(
+            id=self.id,
+            stage=self.stage,
+            offer=self.offer(),
+            queues=self.consumers.queues,
+            holding=self.flow.holding,
+            expires_at=now() + timedelta(seconds=self.settings.lease_seconds),
+        )
+        await self.store.workers.renew(worker)
+
+    def _obstacle(self) -> str | None:
+        if not self.bus.connected:
+            return "not connected to RabbitMQ"
+        if not self.store.connected:
+            return "not connected to MongoDB"
+        return None if self.taking_work else "starting or stopping"

@@ -1,0 +1,72 @@
+"""The `JUDGELINE_*` variables that every stage reads. A stage with more has a class of its own."""
+
+import os
+import socket
+from pathlib import Path
+from typing import Annotated, Literal, Self, TypeVar
+
+from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt, SecretStr, ValidationError
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+from judgeline.errors import InputError
+from judgeline.model.base import GIB
+
+T = TypeVar("T")
+
+
+def _split(value: object) -> object:
+    return value.replace(",", " ").split() if isinstance(value, str) else value
+
+
+def _starting_with(*schemes: str) -> AfterValidator:
+    def check(url: SecretStr) -> SecretStr:
+        if not url.get_secret_value().startswith(schemes):
+            raise ValueError(f"must start with {' or '.join(schemes)}")
+        return url
+
+    return AfterValidator(check)
+
+
+CommaList = Annotated[tuple[T, ...], NoDecode, BeforeValidator(_split)]
+
+
+class Environment(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="JUDGELINE_", env_ignore_empty=True, frozen=True)
+
+    @classmethod
+    def read(cls) -> Self:
+        try:
+            return cls()
+        except ValidationError as error:
+            # The value stays out of the message, since it may be a secret.
+            faults = [
+                f"JUDGELINE_{str(fault['loc'][0]).upper()}: {fault['msg']}"
+                if fault["loc"]
+                else fault["msg"]
+                for fault in error.errors()
+            ]
+            raise InputError("; ".join(faults)) from None
+
+
+class Settings(Environment):
+    amqp_url: Annotated[SecretStr, _starting_with("amqp://", "amqps://")]
+    mongo_url: Annotated[SecretStr, _starting_with("mongodb://", "mongodb+srv://")]
+    http_host: str = "127.0.0.1"
+    http_port: int = Field(default=8080, ge=0, le=65535)
+    log_level: Literal["debug", "info", "warning", "error"] = "info"
+    worker_name: str = Field(default_factory=socket.gethostname)
+    work_folder: Path | None = None
+    blob_cache_bytes: PositiveInt = 10 * GIB
+    retry_delays_ms: CommaList[PositiveInt] = (1000, 4000, 10_000)
+    lease_seconds: float = Field(default=15, ge=1)
+    drain_seconds: float = Field(default=20, ge=0)
+    member_window: PositiveInt = 4
+
+
+class WorkerSettings(Environment):
+    """Of build and execute."""
+
+    slots: PositiveInt = Field(default_factory=lambda: len(os.sched_getaffinity(0)))
+    sandbox: Literal["native", "docker", "gvisor"] = "native"
+    problem_types: CommaList[str] = ()
+    toolchains: CommaList[str] = ()

@@ -1,0 +1,129 @@
+"""What build and execute share: a sandbox, slots, and the queues of the work that they offer.
+
+A worker takes from a queue only after the smoke program of each toolchain that the queue needs has
+passed. When the host fails it, it runs them again, and leaves that work to others until they pass.
+"""
+
+import asyncio
+import time
+from functools import partial
+
+import anyio.to_thread
+
+from contracts.topology import Route
+from contracts.work import Lane, Ticket
+from judgeline.errors import HostError, InfrastructureError, InputError, Interrupted
+from judgeline.interrupt import Interrupt
+from judgeline.sandbox.backends import open_sandbox
+from judgeline.toolchains.catalog import Catalog
+from judgeline.toolchains.workshop import Workshop
+from services.runtime.consuming import Delivery
+from services.runtime.flow import TicketHandler
+from services.runtime.logs import log
+from services.runtime.runtime import Runtime
+from services.runtime.settings import WorkerSettings
+from services.runtime.slots import Slots
+from services.store.judgings import Judging, Stage
+from services.store.workers import Offer, Trouble
+
+_LOOK_SECONDS = 1
+_REST_SECONDS = 30
+
+
+class Worker:
+    def __init__(self, runtime: Runtime, stage: Stage) -> None:
+        settings = WorkerSettings.read()
+        catalog = Catalog.load()
+        try:
+            self._toolchains = tuple(catalog.get(name).id for name in settings.toolchains)
+        except InfrastructureError as error:
+            raise InputError(f"JUDGELINE_TOOLCHAINS: {error}") from error
+        self._problem_types = settings.problem_types
+        sandbox = open_sandbox(settings.sandbox, strict=True, owner=runtime.name)
+        runtime.cleanup.callback(sandbox.close)
+        for warning in sandbox.warnings:
+            log.warning(warning)
+        self.workshop = Workshop(sandbox, catalog, runtime.blob_cache.folder)
+        self.slots = Slots(stage, settings.slots)
+        self._runtime = runtime
+        self._stage = stage
+        self._proven: set[str] = set()
+        self._joining: dict[str, asyncio.Task[None]] = {}
+        self._troubles: dict[str, str] = {}
+        self._resting_until: dict[str, float] = {}
+
+    def serve(self, handle: TicketHandler) -> None:
+        self._runtime.offer = self._offer
+        self._runtime.on_stop.append(self.slots.close)
+        self._runtime.every(_LOOK_SECONDS, partial(self._look_for_routes, handle))
+
+    def _offer(self) -> Offer:
+        return Offer(
+            slots=self.slots.count,
+            problem_types=self._problem_types,
+            toolchains=self._toolchains,
+            troubles=tuple(Trouble(queue=q, reason=why) for q, why in self._troubles.items()),
+        )
+
+    async def _look_for_routes(self, handle: TicketHandler) -> None:
+        offer, taken = self._offer(), {*self._runtime.consumers.queues, *self._joining}
+        for route in await self._runtime.store.routes.of_stage(self._stage):
+            queue = route.queue
+            rested = self._resting_until.get(queue, 0) <= time.monotonic()
+            if queue not in taken and rested and offer.covers(route):
+                self._joining[queue] = asyncio.create_task(self._join(route, handle))
+
+    async def _join(self, route: Route, handle: TicketHandler) -> None:
+        try:
+            if await self._prove(route):
+                guarded = partial(self._guarded, route, handle)
+                consumer = self._runtime.flow.consumer(
+                    guarded, self._stage, prefetch=self.slots.count
+                )
+                await self._runtime.consumers.add(route.queue, consumer)
+        except Interrupted:
+            pass
+        finally:
+            del self._joining[route.queue]
+
+    async def _guarded(
+        self,
+        route: Route,
+        handle: TicketHandler,
+        judging: Judging,
+        ticket: Ticket,
+        delivery: Delivery,
+    ) -> None:
+        try:
+            await handle(judging, ticket, delivery)
+        except HostError as error:
+            self._proven -= set(route.toolchains)
+            if await self._prove(route):
+                raise
+            await self._runtime.consumers.remove(route.queue)
+            raise Interrupted("this worker leaves the work to others") from error
+
+    async def _prove(self, route: Route) -> bool:
+        try:
+            for toolchain in route.toolchains:
+                if toolchain not in self._proven:
+                    self._troubles[route.queue] = f"preparing {toolchain}"
+                    await self._smoke(toolchain)
+                    self._proven.add(toolchain)
+            await asyncio.to_thread(self.workshop.blobs.add_bytes, b"the disk takes writes\n")
+        except (InfrastructureError, OSError) as error:
+            log.error("not taking work", queue=route.queue, error=str(error))
+            self._troubles[route.queue] = str(error)
+            self._resting_until[route.queue] = time.monotonic() + _REST_SECONDS
+            return False
+        self._troubles.pop(route.queue, None)
+        return True
+
+    async def _smoke(self, toolchain: str) -> None:
+        def smoke(_: Interrupt) -> None:
+            self.workshop.smoke(toolchain)
+
+        # A download holds no slot, and does not keep the process from stopping.
+        await anyio.to_thread.run_sync(self.workshop.install, toolchain, abandon_on_cancel=True)
+        async with self.slots.take(Lane.LIVE) as slot:
+            await slot.run(smoke)

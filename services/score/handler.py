@@ -1,0 +1,113 @@
+"""Ask `advance` what follows from the outcomes so far, store the decision, and publish it."""
+
+import asyncio
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from contracts.work import Ticket
+from judgeline.model.outcome import Step
+from judgeline.model.problem import Feedback, Problem
+from judgeline.model.program import Executable
+from judgeline.model.result import Result
+from judgeline.scoring.advance import Done, advance
+from judgeline.toolchains.catalog import Catalog
+from services.runtime import metrics
+from services.runtime.consuming import Delivery
+from services.runtime.runtime import Runtime
+from services.score.ledger import Ledger, first_outcomes
+from services.score.slicing import cut_slices
+from services.store.documents import now
+from services.store.judgings import Ending, Judging, Slice, Stage
+
+SCORED_STAGES = (Stage.SCORE, Stage.EXECUTE)
+
+
+@dataclass(frozen=True)
+class ScoreHandler:
+    runtime: Runtime
+    catalog: Catalog
+    ledger: Ledger
+    slice_window: int
+
+    async def __call__(self, judging: Judging, ticket: Ticket, delivery: Delivery) -> None:
+        while judging.stage in SCORED_STAGES and not await self._decide(judging, delivery.repeated):
+            judging = await self.runtime.store.judgings.require(judging.id)
+
+    async def _decide(self, judging: Judging, resend: bool) -> bool:
+        """False when another decision was stored first."""
+        if judging.early_result:
+            return await self._end(judging, judging.early_result, Feedback.TESTS)
+        assert judging.runnable is not None
+        entry = judging.runnable.entry
+        built = entry if isinstance(entry, Executable) else None
+        problem = await self.runtime.problems.of(judging)
+        finished = await self.ledger.finished_slices(judging)
+        outcomes = first_outcomes(finished)
+        pace_ms = self.ledger.pace_ms(judging, outcomes)
+        decision = advance(problem, outcomes, self.catalog.get(built.language) if built else None)
+        if isinstance(decision, Done):
+            result = decision.result.replace(compile_log=built.log if built else "")
+            return await self._end(judging, result, problem.feedback)
+        kept = _still_needed(judging, decision.steps, finished)
+        new = await self._plan(judging, problem, decision.steps, kept, pace_ms)
+        changed = await self.runtime.store.judgings.change(
+            judging,
+            stage=Stage.EXECUTE,
+            open_slices=kept + new,
+            slice_count=judging.slice_count + len(new),
+        )
+        if changed:
+            await self.runtime.flow.dispatch(changed, None if resend else new)
+        return changed is not None
+
+    async def _plan(
+        self,
+        judging: Judging,
+        problem: Problem,
+        steps: tuple[Step, ...],
+        kept: tuple[Slice, ...],
+        pace_ms: float | None,
+    ) -> tuple[Slice, ...]:
+        window = max(1, min(await self.ledger.slots_for(judging), self.slice_window))
+        under_way = {step for each in kept for step in each.steps}
+        waiting = [step for step in steps if step not in under_way]
+        cuts = cut_slices(problem, waiting, pace_ms, window - len(kept))
+        return tuple(Slice(number=n, steps=cut) for n, cut in enumerate(cuts, judging.slice_count))
+
+    async def _end(self, judging: Judging, result: Result, feedback: Feedback) -> bool:
+        result = result.replace(problem_version=judging.pin.version if judging.pin else None)
+        blob = await asyncio.to_thread(
+            self.runtime.store.blobs.put, result.model_dump_json().encode()
+        )
+        ending = Ending(
+            result=blob, status=result.status, verdict=result.verdict, feedback=feedback, at=now()
+        )
+        stage = Stage.NOTIFY if judging.request else Stage.TIMED
+        if not await self.runtime.flow.move(
+            judging, stage, ending=ending, early_result=None, open_slices=()
+        ):
+            return False
+        self.ledger.forget(judging)
+        _count(judging, result, ending)
+        await self.runtime.holds.release_next(judging.member_id, judging.lane)
+        return True
+
+
+def _still_needed(
+    judging: Judging, steps: tuple[Step, ...], finished: Collection[int]
+) -> tuple[Slice, ...]:
+    needed = set(steps)
+    return tuple(
+        each
+        for each in judging.open_slices
+        if each.number not in finished and not needed.isdisjoint(each.steps)
+    )
+
+
+def _count(judging: Judging, result: Result, ending: Ending) -> None:
+    seconds = (ending.at - judging.ordered_at).total_seconds()
+    metrics.TIME_TO_VERDICT_SECONDS.labels(judging.lane).observe(seconds)
+    if result.verdict:
+        metrics.VERDICTS.labels(result.verdict).inc()
+    if result.cause:
+        metrics.INFRASTRUCTURE_FAILURES.labels(result.cause).inc()

@@ -1,0 +1,24 @@
+"""Wiring."""
+
+from pydantic import PositiveInt
+
+from contracts.topology import SCORE_QUEUE, SET_ASIDE_QUEUE
+from judgeline.toolchains.catalog import Catalog
+from services.runtime.runtime import Runtime
+from services.runtime.settings import Environment
+from services.score.dead_letters import dead_letter_consumer
+from services.score.handler import SCORED_STAGES, ScoreHandler
+from services.score.ledger import Ledger
+from services.score.sweep import Sweep
+
+
+class ScoreSettings(Environment):
+    slice_window: PositiveInt = 32
+
+
+async def start(runtime: Runtime) -> None:
+    settings = ScoreSettings.read()
+    handler = ScoreHandler(runtime, Catalog.load(), Ledger(runtime.store), settings.slice_window)
+    await runtime.consumers.add(SCORE_QUEUE, runtime.flow.consumer(handler, *SCORED_STAGES))
+    await runtime.consumers.add(SET_ASIDE_QUEUE, dead_letter_consumer(runtime.flow))
+    runtime.every(runtime.settings.lease_seconds, Sweep(runtime))

@@ -1,0 +1,51 @@
+"""Finding judgings whose message is lost, or is with a worker that has stopped answering.
+
+Such a judging waits on an empty queue, and no live worker's lease lists it. Leases are renewed
+more often than the sweep runs, so one that looks so twice in a row, unchanged, is sent again.
+A backlog is left alone however long it is.
+"""
+
+from contracts.topology import SCORE_QUEUE
+from contracts.work import Ticket
+from services.runtime import metrics
+from services.runtime.logs import log
+from services.runtime.runtime import Runtime
+from services.store.judgings import Judging, Stage
+
+_PAGE = 500
+
+
+class Sweep:
+    def __init__(self, runtime: Runtime) -> None:
+        self._runtime = runtime
+        self._suspects: set[tuple[str, int]] = set()
+
+    async def __call__(self) -> None:
+        earlier, self._suspects = self._suspects, set()
+        for judging in await self._unattended():
+            if (judging.id, judging.revision) in earlier:
+                await self._resend(judging)
+            else:
+                self._suspects.add((judging.id, judging.revision))
+        await self._runtime.holds.release_overdue()
+
+    async def _unattended(self) -> list[Judging]:
+        store, bus = self._runtime.store, self._runtime.bus
+        found: list[Judging] = []
+        for queue in await store.judgings.queues_awaited():
+            if not await bus.declare(queue):
+                found += await store.judgings.awaiting(queue, limit=_PAGE)
+        if not found:
+            return []
+        # A slice that has run is waiting for score, not lost.
+        if await bus.declare(SCORE_QUEUE):
+            found = [judging for judging in found if judging.stage is not Stage.EXECUTE]
+        in_hand = {held for worker in await store.workers.alive() for held in worker.holding}
+        return [judging for judging in found if judging.id not in in_hand]
+
+    async def _resend(self, judging: Judging) -> None:
+        log.warning("sending again", submission_id=judging.submission_id, queue=judging.queue)
+        metrics.SWEPT.inc()
+        await self._runtime.flow.dispatch(judging)
+        if judging.stage is Stage.EXECUTE:
+            await self._runtime.flow.send(SCORE_QUEUE, Ticket(judging_id=judging.id))
