@@ -12,6 +12,7 @@ from judgeline_cli.terminal import note, print_table
 BENCHMARKS = (
     "quick_test",
     "cpu_time",
+    "token_comparison",
 )
 
 

@@ -14,13 +14,21 @@ Build = Callable[[Program, BuildLimits], Executable | Rejection]
 
 def build_entry(problem: Problem, entry: Program | Answers, build: Build) -> Runnable | Rejection:
     """The submission goes first, so that a compilation error never waits for the jury's builds."""
-    takes = problem.takes
-    limits = takes.build_limits if isinstance(takes, TakesProgram) else BuildLimits()
-    built = build(entry, limits) if isinstance(entry, Program) else entry
+    built = build(entry, _entry_limits(problem)) if isinstance(entry, Program) else entry
     if isinstance(built, Rejection):
         return built
     jury = tuple(_build_for_jury(program, build) for program in problem.jury_programs)
     return Runnable(entry=built, jury=jury)
+
+
+def builds_for(problem: Problem, entry: Program | Answers) -> list[tuple[Program, BuildLimits]]:
+    """What `build_entry` asks for, in its order, for a caller that builds ahead of it."""
+    own = [(entry, _entry_limits(problem))] if isinstance(entry, Program) else []
+    return own + [(jury.program, jury.build_limits) for jury in problem.jury_programs]
+
+
+def _entry_limits(problem: Problem) -> BuildLimits:
+    return problem.takes.build_limits if isinstance(problem.takes, TakesProgram) else BuildLimits()
 
 
 def _build_for_jury(jury: JuryProgram, build: Build) -> Executable:

@@ -109,7 +109,7 @@ class Outlet:
 
 
 class Inlet:
-    """What a program reads. What does not fit waits in `backlog`, and pauses the `source` if any."""
+    """What a program reads. What does not fit waits in `backlog`, and pauses any `source`."""
 
     def __init__(
         self,

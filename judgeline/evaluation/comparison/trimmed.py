@@ -7,8 +7,8 @@ when nothing but whitespace follows their common prefix in either.
 import codecs
 from collections.abc import Iterator
 from functools import partial
-from itertools import chain
-from os.path import commonprefix
+from itertools import chain, compress, count
+from operator import ne
 from typing import BinaryIO
 
 from judgeline.evaluation.comparison.difference import Difference
@@ -60,7 +60,9 @@ class TrimmedComparator:
     def _after_common_prefix(self, text: str) -> str:
         while len(self._expected) < len(text) and (piece := next(self._answer, "")):
             self._expected += piece
-        common = text if self._expected.startswith(text) else commonprefix([text, self._expected])
-        self._line += common.count("\n")
-        self._expected = self._expected[len(common) :]
-        return text[len(common) :]
+        common = len(text)
+        if not self._expected.startswith(text):
+            common = next(compress(count(), map(ne, text, self._expected)), len(self._expected))
+        self._line += text.count("\n", 0, common)
+        self._expected = self._expected[common:]
+        return text[common:]

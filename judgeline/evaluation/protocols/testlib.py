@@ -48,7 +48,10 @@ def decide(report: Report, jury: JuryProgram) -> Decision:
     elif report.exit_code == _POINTS:
         lines = _POINTS_LINE.findall(report.stderr)
         score = score_in(lines[-1] if lines else b"")
-        points, fraction = (None, score) if jury.points_are_fractions else (score, None)
+        if jury.points_are_fractions:
+            fraction = score / jury.full_points
+        else:
+            points = score
     elif report.exit_code not in (_OK, *_REFUSALS):
         raise Breach(f"ended with exit code {report.exit_code}")
     score_given = fraction if points is None else points
