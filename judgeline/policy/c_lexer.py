@@ -30,13 +30,14 @@ _NEXT = re.compile(
       | .|\Z )""",
     re.DOTALL | re.VERBOSE,
 )
-_RAW_START = re.compile(rb'(?<=R)(?<!\wR)"([^\s()\\]{0,16})\(|(?<=[uUL8]R)"([^\s()\\]{0,16})\(')
+_RAW_PREFIX = re.compile(rb"(?<![\w$])(?:[uUL]|u8)?R\Z")
+_RAW_OPENING = re.compile(rb'"([^\s()\\]{0,16})\(')
 _INCLUDE = re.compile(
     _GAP + rb"(?:include(?:_next)?|import|embed)\b" + _GAP + rb'(<[^>\n]{0,4096}>|"[^"\n]*+"|\w++)',
     re.DOTALL,
 )
 _DIRECTIVE = re.compile(rb"\#[ \t\f\v]*+(\w*+)[ \t\f\v]*+([^\n]*+)")
-_MACRO_HEAD = re.compile(rb"(" + _WORD + rb"++)(?:\([^)]*+\))?[ \t]*+")
+_MACRO_HEAD = re.compile(rb"(" + _WORD + rb"++)(?:\(([^)]*+)\))?[ \t]*+")
 _PRAGMA_OPERATOR = re.compile(rb'\b_Pragma\s*+\(\s*+L?"')
 
 
@@ -81,7 +82,8 @@ def _blank_literals(source: CSource, budget: Budget) -> None:
         start, stand_in = found.start(kind), b""
         if kind == "string":
             stand_in = b'"'
-            if raw := _RAW_START.match(text, start):
+            is_raw = text[start - 1] == ord("R") and _RAW_PREFIX.search(text, start - 3, start)
+            if is_raw and (raw := _RAW_OPENING.match(text, start)):
                 position = _raw_end(source, raw)
         elif kind == "character":
             stand_in = b"0"
@@ -95,7 +97,7 @@ def _blank_literals(source: CSource, budget: Budget) -> None:
 
 
 def _raw_end(source: CSource, opening: re.Match[bytes]) -> int:
-    closing = b")" + (opening[1] or opening[2] or b"") + b'"'
+    closing = b")" + opening[1] + b'"'
     at = source.text.find(closing, opening.end())
     # Inside a raw string the compiler undoes splices, so a closing that holds one is not one.
     while at >= 0 and source.splices_before(at) < bisect_left(source.splices, at + len(closing)):
@@ -104,7 +106,7 @@ def _raw_end(source: CSource, opening: re.Match[bytes]) -> int:
 
 
 def _blank_directives(source: CSource, budget: Budget) -> None:
-    """A macro's body stays, as `= body ;`, since it is code wherever the macro is used."""
+    """A macro's body stays, as `[parameters]=body;`, since it is code wherever the macro is used."""
     code, text = source.code, source.text
     for operator in _PRAGMA_OPERATOR.finditer(code):
         budget.spend()
@@ -119,4 +121,5 @@ def _blank_directives(source: CSource, budget: Budget) -> None:
             source.macros[head[1]] = text[body_start : min(end, body_start + 200)]
             if body.rstrip()[-1:] in (b"", b";", b"}", b")"):
                 source.statement_macros.add(head[1])
-            code[body_start - 1 : end + 1] = b"=" + body + b";"
+            kept = b";[%b]=%b;" % (head[2] or b"", body)
+            code[end + 1 - len(kept) : end + 1] = kept

@@ -22,6 +22,7 @@ _TOKEN = re.compile(rb"[\w$\x80-\xff]++|::|->|>-|==|\S")
 _IDENTIFIER = re.compile(rb"[A-Za-z_$\x80-\xff]")
 _BODY = re.compile(rb"\s*+\(([^;{}]{0,300})\)[\w\s&*:<>-]{0,100}+\{")
 _INITIALISER = re.compile(rb"\s*+\([^;{}]{0,300}\)\s*+\{")
+_OPEN_ANGLE = re.compile(rb"<[^;{}<]*+\Z")
 _TAKES_TEXT = re.compile(rb"char|str|auto|\bT\b")
 _STD_ALIAS = re.compile(rb"\bnamespace\s++(\w++)\s*+=\s*+(?:::\s*+)?std\s*+;")
 _USING_STD = re.compile(rb"\busing\s++namespace\s++(?:::\s*+)?std\b")
@@ -142,6 +143,8 @@ class _Reader:
             return _use_before(after) or _Use.VALUE
         if before[0] in _MAKES_TYPE and after[0] in (b"{", b":", b"=", b";", b",", b">", b"final"):
             return _Use.DECLARES_TEXT_CALLABLE
+        if before[0] == b">" and not _OPEN_ANGLE.search(self._code, start - 200, start):
+            before[0] = b"=="  # A comparison, and not the end of a template's arguments.
         return self._unqualified(before, after, end)
 
     def _unqualified(self, before: list[bytes], after: list[bytes], end: int) -> _Use:
@@ -158,9 +161,7 @@ class _Reader:
             # `Point(int s) : system(s) {}` sets a member.
             sets_member = before[0] in (b":", b",") and before[1] in (b")", b"}", b"noexcept")
             return _Use.VALUE if sets_member and _INITIALISER.match(self._code, end) else used
-        if before[0] == b"<" and after[0] in (b">", b"*", b"&"):
-            return _Use.VALUE
-        if kind in (b"=", b"(", b"?", b"return") and after[0] in (b";", b")", b",", b":", b"&"):
+        if kind in (b"=", b"(", b"?", b"<", b"return") and after[0] in b";),:&*>":
             return _Use.VALUE
         return _Use.DECLARES_CALLABLE if kind == b"}" else _Use.DECLARES_VALUE
 

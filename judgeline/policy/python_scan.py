@@ -6,12 +6,12 @@ leaves a doubt the source passes, since the sandbox, not this scan, is what keep
 """
 
 import re
-from bisect import bisect_right
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
 from judgeline.policy.dictionary import Dictionary
-from judgeline.policy.findings import Budget, Finding, Violation, by_line
+from judgeline.policy.findings import Budget, Finding, TooInvolved, Violation, by_line
+from judgeline.policy.python_bindings import Mention, Scopes
 from judgeline.policy.python_lexer import as_ascii, code_of
 
 _IMPORT = re.compile(
@@ -19,22 +19,12 @@ _IMPORT = re.compile(
     r"(?:\((?P<enclosed>[\w\s,]*+)|(?P<bare>[\w. \t\f,*]*+))"
 )
 _IMPORTED = re.compile(r"(\*|\w++(?:\s*+\.\s*+\w++)*+)(?:\s++as\s++(\w++))?")
-_DEFINITION = re.compile(r"^(?:async[ \t]++)?(?:def|class)\b", re.MULTILINE)
-_TOP_LEVEL = re.compile(r"\n[\w@]")
-_OWNER = re.compile(r"(\.\s*)?\b(\w+)\s*\.\s*\Z")
 _STANDARD_STREAM = re.compile(
     r"\s*+\(\s*+(?:file\s*+=\s*+)?(?:[012]|(?:\w++\.)?(?:__)?std(?:in|out|err)(?:__)?"
     r"(?:\.buffer)?\.fileno\(\))\s*+[,)]"
 )
 _OPENERS = frozenset({"open", "io.open", "io.FileIO", "codecs.open"})
-_CALL = re.compile(r'\s*+\(\s*+(")?')
-_METHOD = re.compile(r"\s*+\(\s*+(?:self|cls)\b")
-_ASSIGNED = re.compile(r"[\w\s,*()\[\]]{0,200}+(?::[\w\s,.|\[\]]{0,100}+)?=(?!=)")
-_BINDS_NEXT = re.compile(
-    r"(?:\b(?:as|class|global|nonlocal|case)|\b(?:for|global|nonlocal)\b[\w \t,*(\[]*?(?<!\bin)"
-    r"|\blambda\b[^:\n]*[,*]|\blambda|\bdef\s+\w+\s*\((?:(?!\)\s*(?::|->))[^;])*?(?<=[(,*]))\s*\Z"
-)
-_LOOK_BACK = 300
+_MAX_ALIASES = 100
 
 
 @dataclass
@@ -67,7 +57,7 @@ def _imports(
         span = statement.span("bare" if statement["enclosed"] is None else "enclosed")
         for item in _IMPORTED.finditer(statement.string, *span):
             budget.spend()
-            name = "".join(item[1][:_LOOK_BACK].split())
+            name = "".join(item[1][:300].split())
             whole = f"{source}.{name}" if source else name
             parts = whole.split(".")
             for module in (".".join(parts[:depth]) for depth in range(1, min(len(parts), 8) + 1)):
@@ -92,68 +82,32 @@ def _names(imports: _Imports, titles: Mapping[str, str], budget: Budget) -> Iter
     meanings = {entry: entry for entry in titles if "." not in entry} | imports.names
     words = {entry.rpartition(".")[2] for entry in titles}
     aliases = {name for name, meaning in imports.names.items() if meaning in titles} - words
-    # An alias costs a pass over the source, where a mention costs only a glance.
-    for _ in range(len(aliases) * 500):
-        budget.spend()
+    if len(aliases) > _MAX_ALIASES:
+        raise TooInvolved(f"it gives forbidden names more than {_MAX_ALIASES} aliases")
     present = "|".join(word for word in words | aliases if word in code)
     if not present:
         return
-    scopes = _Scopes(code, budget)
+    scopes = Scopes(code, budget)
     bound: set[tuple[str, int | None]] = set()
-    defined: set[tuple[str, int | None]] = set()
     uses: list[tuple[re.Match[str], str]] = []
     for found in re.finditer(rf"\b(?:{present})\b", code):
         budget.spend()
-        word, before = found[0], code[max(found.start() - _LOOK_BACK, 0) : found.start()]
-        if before.rstrip().endswith("."):
-            owner = _OWNER.search(before[-80:])
-            module = imports.modules.get(owner[2]) if owner and not owner[1] else None
+        word, mention = found[0], Mention(code, *found.span())
+        if mention.before[0] == ".":
+            module = imports.modules.get(mention.owner() or "")
             entry = f"{module}.{word}".removeprefix("builtins.")
             if entry in titles and not _opens_standard_stream(entry, found):
                 yield Finding(found.start(), titles[entry], entry)
-        elif re.search(r"\bdef\s+\Z", before[-40:]):
-            if not _METHOD.match(code, found.end()):
-                defined.add((word, None if before.endswith("\ndef ") else scopes.at(found.start())))
-        elif _is_bound(before, found):
-            is_shared = re.search(r"(?:\bglobal\b[\w ,]*|^class +)\Z", before, re.MULTILINE)
-            bound.add((word, None if is_shared else scopes.at(found.start())))
-        elif meanings.get(word) in titles and not re.match(r"\s*=[^=]", code[found.end() :][:40]):
+        elif mention.binds():
+            if not mention.is_method():
+                bound.add((word, None if mention.leader() == "global" else scopes.at(found.start())))
+        elif meanings.get(word) in titles and mention.after[0] != "=":
             uses.append((found, meanings[word]))
     for found, entry in uses:
-        places = {(found[0], None), (found[0], scopes.at(found.start()))}
-        call = _CALL.match(code, found.end())
-        # A variable called `open` elsewhere in the function does not explain `open("file")`.
-        is_own = places & defined or (places & bound and not (call and call[1]))
+        is_own = {(found[0], None), (found[0], scopes.at(found.start()))} & bound
         if not is_own and not _opens_standard_stream(entry, found):
             yield Finding(found.start(), titles[entry], entry)
 
 
 def _opens_standard_stream(entry: str, found: re.Match[str]) -> bool:
     return entry in _OPENERS and bool(_STANDARD_STREAM.match(found.string, found.end()))
-
-
-def _is_bound(before: str, found: re.Match[str]) -> bool:
-    code, end = found.string, found.end()
-    if _BINDS_NEXT.search(before) or re.compile(r"\s*+:=").match(code, end):
-        return True
-    line = code[end : end + _LOOK_BACK].partition("\n")[0]
-    statement = re.split(r"[\n;:=]", before)[-1]
-    is_target = re.fullmatch(r"[\s(\[*]*(?:[\w.\[\]]+\)?\s*,[\s(\[*]*)*", statement)
-    return bool(is_target and not line.lstrip().startswith(("(", "[")) and _ASSIGNED.match(line))
-
-
-class _Scopes:
-    """The top-level functions and classes. Whatever is nested in one shares its scope."""
-
-    def __init__(self, code: str, budget: Budget) -> None:
-        self._starts: list[int] = []
-        self._ends: list[int] = []
-        for definition in _DEFINITION.finditer(code):
-            budget.spend()
-            following = _TOP_LEVEL.search(code, definition.end())
-            self._starts.append(definition.start())
-            self._ends.append(following.start() if following else len(code))
-
-    def at(self, offset: int) -> int | None:
-        index = bisect_right(self._starts, offset) - 1
-        return index if index >= 0 and offset < self._ends[index] else None
