@@ -1,0 +1,58 @@
+"""What differs between the two back ends, and what each needs of the engine."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from judgeline.errors import HostError
+from judgeline.model.base import MIB
+
+
+@dataclass(frozen=True)
+class Runtime:
+    backend: str
+    engine_name: str
+    has_own_kernel: bool
+    """Then the container's cgroup holds that kernel too, and the program's pages are its shmem."""
+    headroom_bytes: int
+    """What the cgroup allows beyond the program's limit, for all that is not the program."""
+
+
+RUNTIMES = {
+    "docker": Runtime("docker", "runc", has_own_kernel=False, headroom_bytes=2 * MIB),
+    "gvisor": Runtime("gvisor", "runsc", has_own_kernel=True, headroom_bytes=96 * MIB),
+}
+
+_RUNSC_ENTRY = {"path": "/usr/bin/runsc", "runtimeArgs": ["--network=none", "--host-uds=open"]}
+GVISOR_FIX = (
+    "install gVisor, put "
+    + json.dumps({"runtimes": {"runsc": _RUNSC_ENTRY}})
+    + " in the engine's daemon.json, and restart the engine"
+)
+
+_ABILITIES = {"MemoryLimit": "memory", "PidsLimit": "pids", "CPUSet": "cpuset"}
+
+
+def check_engine(runtime: Runtime, info: Mapping[str, Any]) -> None:
+    """Docker drops a limit that it cannot enforce with no more than a warning, so ask first."""
+    if missing := [controller for key, controller in _ABILITIES.items() if not info.get(key)]:
+        raise HostError(
+            "docker_unfit",
+            f"the Docker engine cannot enforce limits without the cgroup controllers "
+            f"{', '.join(missing)}: enable them, and delegate them if the engine is rootless",
+        )
+    if not info.get("SwapLimit") and _host_has_swap():
+        raise HostError(
+            "docker_unfit",
+            "the Docker engine cannot keep a program out of swap: "
+            "turn swap off, or boot with swapaccount=1",
+        )
+    if runtime.has_own_kernel and runtime.engine_name not in info["Runtimes"]:
+        raise HostError("docker_unfit", f"the Docker engine has no runsc runtime: {GVISOR_FIX}")
+
+
+def _host_has_swap() -> bool:
+    swaps = Path("/proc/swaps")
+    return swaps.exists() and len(swaps.read_text().splitlines()) > 1
