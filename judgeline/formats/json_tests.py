@@ -51,6 +51,10 @@ class _Document(Lenient):
 
 def load_json_tests(root: PackageRoot, name: str, catalog: Catalog) -> Package:
     document = _read(root, name)
+    known = {*catalog.ids, *(catalog.get(id).family for id in catalog.ids)}
+    if unknown := [language for language in document.languages if language not in known]:
+        cause = f"languages: {unknown[0]!r} is unknown; `judgeline toolchains` lists the choices"
+        raise PackageError(shown(name), cause)
     try:
         tests = [_test(root, test, ordinal) for ordinal, test in enumerate(document.tests, 1)]
         generator = _generator(root, document)

@@ -14,6 +14,8 @@ from judgeline.model.base import KIB
 
 _SNIFFED_BYTES = 8 * KIB
 _NEVER_IN_TEXT = re.compile(rb"[\x00-\x08\x0e-\x19\x1c-\x1f]")
+_UTF32_MARKS = (codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)
+_UNMARKED_UTF16 = re.compile(rb"(?:[\t\n\r -~]\0){2,}|(?:\0[\t\n\r -~]){2,}")
 
 
 def is_binary(start: bytes) -> bool:
@@ -21,7 +23,9 @@ def is_binary(start: bytes) -> bool:
 
 
 def cleaned(start: bytes, rest: Iterable[bytes] = ()) -> Iterator[bytes]:
-    """Raises UnicodeError when the file is marked as UTF-16 and is not."""
+    """Raises UnicodeError for text in a wide encoding, unless it is UTF-16 and says so."""
+    if start.startswith(_UTF32_MARKS) or _UNMARKED_UTF16.fullmatch(start, 0, _SNIFFED_BYTES):
+        raise UnicodeError("neither UTF-8 nor marked as UTF-16")
     if is_binary(start):
         return chain([start], rest)
     chunks = chain([start.removeprefix(codecs.BOM_UTF8)], rest)

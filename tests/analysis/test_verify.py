@@ -1,0 +1,142 @@
+"""`judgeline verify` on whole packages, in the real sandbox."""
+
+import json
+
+import pytest
+from click.testing import CliRunner
+
+from judgeline_cli.main import judgeline
+from tests.support.packages import DOUBLE, kattis, write_package
+
+LIMIT = "limits: {time_limit: 5}\n"
+NEW = "problem_format_version: 2025-09\n" + LIMIT
+WRONG_THEN_CRASH = "assert input() == '1'\nprint(0)"
+ONLY_ONE = "print(2)"
+VALIDATOR = """\
+import sys
+wanted, given = open(sys.argv[2]).read().split(), sys.stdin.read().split()
+open(sys.argv[3] + "judgemessage.txt", "w").write(f"got {given}")
+sys.exit(42 if given == wanted else 43)
+"""
+GRADER = """\
+import sys
+print("AC", sum(int(sys.argv[1]) for line in sys.stdin if line.startswith("AC")))
+"""
+
+
+@pytest.fixture
+def verify(tmp_path):
+    def run(metadata, solutions, files=None, tests=None):
+        sources = {f"submissions/{name}": source for name, source in solutions.items()}
+        write_package(tmp_path, kattis(metadata, sources | (files or {}), tests))
+        ran = CliRunner().invoke(judgeline, ["verify", "--json", str(tmp_path)])
+        rows = json.loads(ran.stdout)["solutions"]
+        return ran.exit_code, {row["path"].removeprefix("submissions/"): row for row in rows}
+
+    return run
+
+
+def test_agreement_and_a_language_that_we_lack(verify):
+    solutions = {"accepted/a.py": DOUBLE, "accepted/b.hs": "", "wrong_answer/c.py": ONLY_ONE}
+    status, rows = verify("limits: {time_resolution: 5}", solutions)
+    assert status == 0
+    assert [(r["language"], r["expected"], r["verdict"], r["ok"]) for r in rows.values()] == [
+        ("python3", "accepted", "accepted", True),
+        (None, "accepted", "skipped", None),
+        ("python3", "wrong_answer", "wrong_answer", True),
+    ]
+    assert rows["accepted/a.py"]["time_limit_ms"] == 5000
+
+
+def test_each_mismatch_is_explained_even_when_no_limit_can_be_derived(verify):
+    status, rows = verify("", {"accepted/a.py": ONLY_ONE, "wrong_answer/b.py": DOUBLE})
+    assert status == 1
+    assert rows["accepted/a.py"]["detail"] == "secret/1 gets wrong_answer"
+    assert rows["wrong_answer/b.py"]["detail"].startswith("no test gets wrong_answer")
+
+
+def test_a_solution_that_does_not_compile_is_not_a_failure_that_was_expected(verify):
+    status, rows = verify(NEW, {"rejected/a.py": "def"})
+    assert (status, rows["rejected/a.py"]["verdict"]) == (1, "compilation_error")
+
+
+@pytest.mark.parametrize(("metadata", "status"), [(LIMIT, 0), (NEW, 1)])
+def test_only_legacy_lets_a_crashing_solution_be_wrong_first(verify, metadata, status):
+    assert verify(metadata, {"run_time_error/a.py": WRONG_THEN_CRASH})[0] == status
+
+
+def test_a_slow_solution_is_given_more_time_to_measure_its_margin(verify):
+    metadata = "limits: {time_limit: 0.2, time_safety_margin: 3}"
+    status, rows = verify(metadata, {"time_limit_exceeded/a.py": "while True: pass"})
+    row = rows["time_limit_exceeded/a.py"]
+    assert (status, row["stopped"], row["time_limit_ms"]) == (0, True, 200)
+    assert row["time_ms"] >= 600
+
+
+def test_claims_about_some_tests_and_about_messages(verify):
+    rules = """
+        odd/a.py: {sample: {required: [WA]}, secret: {permitted: [AC]}}
+        odd/b.py: {sample: {required: [WA]}, secret: {permitted: [AC]}}
+        odd/c.py: {message: "got ['7']"}
+        odd/d.py: {message: "got ['8']"}
+    """
+    sources = {"a": "print(4)", "b": "print(5)", "c": "print(7)", "d": "print(7)"}
+    _, rows = verify(
+        NEW,
+        {f"odd/{name}.py": source for name, source in sources.items()},
+        {"submissions/submissions.yaml": rules, "output_validator/v.py": VALIDATOR},
+    )
+    assert [row["ok"] for row in rows.values()] == [True, False, True, False]
+
+
+def test_scores_from_a_grader_against_folders_and_tags(verify):
+    _, rows = verify(
+        LIMIT + "type: scoring",
+        {
+            "partially_accepted/a.py": ONLY_ONE,
+            "partially_accepted/b.py": DOUBLE,
+            "other/c.py": f"{ONLY_ONE}  # @EXPECTED_RESULTS@: CORRECT\n# @EXPECTED_SCORE@: 7",
+            "other/d.py": f"{ONLY_ONE}  # @EXPECTED_SCORE@: 8",
+        },
+        {
+            "graders/grader.py": GRADER,
+            "data/secret/testdata.yaml": "grading: custom\ngrader_flags: 7\non_reject: continue\n"
+            "range: 0 14",
+        },
+        {"secret/1": 1, "secret/2": 2},
+    )
+    assert {path[-4]: row["ok"] for path, row in rows.items()} == {
+        "a": True,
+        "b": False,
+        "c": True,
+        "d": False,
+    }
+
+
+def test_an_interactive_validator_started_by_a_script_saved_on_windows(verify):
+    files = {
+        "output_validator/run": '#!/bin/sh\r\nread n < "$1"\r\necho $n\r\nread m\r\n'
+        '[ "$m" = $((2 * n)) ] && exit 42\r\nexit 43'
+    }
+    solutions = {"accepted/a.py": DOUBLE, "wrong_answer/b.py": ONLY_ONE}
+    assert verify(NEW + "type: interactive", solutions, files)[0] == 0
+
+
+def test_an_included_driver_starts_the_solution(verify):
+    driver = {"include/python3/main.py": "import twice\nprint(twice.of(int(input())))"}
+    assert verify(NEW, {"accepted/twice.py": "def of(n): return 2 * n"}, driver)[0] == 0
+
+
+def test_a_broken_validator_is_an_infrastructure_failure(verify):
+    status, rows = verify(NEW, {"accepted/a.py": DOUBLE}, {"output_validator/v.py": "pass"})
+    assert (status, rows["accepted/a.py"]["verdict"]) == (3, "infrastructure_failure")
+
+
+def test_a_bad_package_does_not_keep_the_next_from_its_table(tmp_path):
+    bad = write_package(tmp_path / "bad", {"problem.yaml": "limits: 3"})
+    good = write_package(tmp_path / "good", kattis(LIMIT, {"submissions/accepted/a.py": DOUBLE}))
+    ran = CliRunner().invoke(judgeline, ["verify", str(bad), str(good)])
+    assert ran.exit_code == 2
+    assert "problem.yaml: limits" in ran.stderr
+    assert "good (time limit 5 s)" in ran.stdout
+    assert "1 as expected, 0 not, 0 skipped." in ran.stdout

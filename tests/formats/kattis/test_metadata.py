@@ -1,0 +1,122 @@
+import pytest
+
+from judgeline.errors import PackageError
+from judgeline.model.base import KIB, MIB
+from judgeline.model.evaluation import Tokens
+from tests.support.packages import DOUBLE, Link
+
+NEW = "problem_format_version: 2025-09\n"
+SOLUTION = {"submissions/accepted/a.py": DOUBLE}
+
+
+def test_without_limit_or_solution_it_is_ten_seconds_and_says_so(load):
+    package = load(files={"submissions/accepted/a.hs": "main = return ()"})
+    assert (package.problem.limits.time_ms, package.time_limit_rule) == (10_000, None)
+    assert "using 10 s" in package.warnings[0]
+    assert load(time_limit_ms=1000).warnings == ()
+
+
+@pytest.mark.parametrize(
+    ("metadata", "multiplier", "resolution_ms"),
+    [
+        ("", 5, 1000),
+        ("limits: {time_multiplier: 3.5}", 3.5, 1000),
+        (NEW, 2, 1000),
+        (NEW + "limits: {time_resolution: 0.1, time_multipliers: {ac_to_time_limit: 3}}", 3, 100),
+    ],
+)
+def test_each_generation_has_its_rule_for_the_time_limit(load, metadata, multiplier, resolution_ms):
+    rule = load(metadata, SOLUTION).time_limit_rule
+    assert (rule.multiplier, rule.resolution_ms) == (multiplier, resolution_ms)
+
+
+@pytest.mark.parametrize(
+    ("metadata", "files"),
+    [
+        ("limits: {time_limit: 1.5}", {"domjudge-problem.ini": "timelimit = 3"}),
+        ("", {"domjudge-problem.ini": "name = A\ntimelimit = '1.5'\n", ".timelimit": "1.50"}),
+        ("", {".timelimit": "1.5\r\n"}),
+    ],
+)
+def test_a_stated_time_limit_is_used(load, metadata, files):
+    package = load(metadata, files | SOLUTION)
+    assert (package.problem.limits.time_ms, package.time_limit_rule) == (1500, None)
+
+
+def test_limits_and_languages(load):
+    problem = load("limits: {memory: 64, output: 2, code: 3}\nlanguages: [python3, cpp]").problem
+    assert (problem.limits.memory_bytes, problem.limits.output_bytes) == (64 * MIB, 2 * MIB)
+    assert (problem.takes.max_source_bytes, problem.takes.languages) == (3 * KIB, ("python", "cpp"))
+
+
+def test_odd_metadata_is_at_most_a_warning(load):
+    package = load(
+        "name: {sv: Dubbel}\nlicense: mit\nuuid: 7\nvalidation:\nmood: fine\n"
+        "limits: {time_limit: 1, memroy: 5}\ngrading: {show_test_data_groups: yes}"
+    )
+    assert package.name == "Dubbel"
+    assert package.warnings == (
+        "problem.yaml: unknown key 'mood' is ignored",
+        "problem.yaml: unknown key 'limits.memroy' is ignored",
+    )
+
+
+def test_validator_flags_come_from_problem_group_and_test(load):
+    problem = load(
+        "validator_flags: float_tolerance 1e-6\nconstants: {eps: {value: 0.5}}",
+        {
+            "data/secret/testdata.yaml": "output_validator_flags: case_sensitive",
+            "data/secret/b.yaml": "args: [-n, 3]\n"
+            "output_validator_args: [space_change_sensitive, float_absolute_tolerance, {{eps}}]",
+            "data/secret/b.files/words.txt": "a\n",
+        },
+        {"sample/a": 1, "secret/a": 2, "secret/b": 3},
+    ).problem
+    usual = Tokens(case_sensitive=False, absolute_tolerance=1e-6, relative_tolerance=1e-6)
+    assert problem.evaluation.rule == usual
+    assert [test.comparison for test in problem.tests] == [
+        None,
+        usual.replace(case_sensitive=True),
+        usual.replace(space_sensitive=True, absolute_tolerance=0.5),
+    ]
+    assert problem.test(3).arguments == ("-n", "3")
+    assert [file.name for file in problem.test(3).files] == ["words.txt"]
+
+
+def test_an_answer_whose_final_newline_would_matter_is_named(load):
+    package = load("validator_flags: space_change_sensitive", {"data/secret/1.ans": "4"})
+    assert package.warnings[0].startswith("data/secret/1.ans: lacks a final newline")
+
+
+def test_tests_are_in_the_order_of_their_names_and_strays_are_not_tests(load):
+    problem = load(
+        files={"data/invalid_input/x.in": "", "data/gen.sh": Link("../../x"), "data/secret/n": ""},
+        tests={"secret/2": 1, "secret/10": 2, "secret/1-a": 3, "secret/1": 4, "secret/15/a": 5},
+    ).problem
+    assert [test.name[7:] for test in problem.tests] == ["1", "1-a", "10", "15/a", "2"]
+
+
+@pytest.mark.parametrize(
+    ("metadata", "files", "message"),
+    [
+        ("limits: {memory: lots}", {}, "problem.yaml: limits.memory"),
+        ("limits: {time_limit: 0}", {}, "problem.yaml: limits.time_limit"),
+        ("type: scroing", {}, "problem.yaml: type: 'scroing'"),
+        ("validator_flags: exact", {}, "problem.yaml: .*no flag 'exact'"),
+        ("validator_flags: float_tolerance", {}, "problem.yaml: float_tolerance needs a number"),
+        ("validator_flags: float_tolerance nan", {}, "needs a number"),
+        ("limits: {time_limit: 2}", {".timelimit": "3"}, ".timelimit: says 3 s, but problem.yaml"),
+        ("", {".timelimit": "1,5"}, ".timelimit: '1,5' is not"),
+        ("", {"data/secret/2.in": "1"}, "data/secret/2.ans: is missing"),
+        ("", {"data/3.in": "1"}, "data/3.in: tests belong in"),
+        ("", {"data/secret/testdata.yaml": "on_reject: go"}, "testdata.yaml: on_reject"),
+    ],
+)
+def test_a_bad_package_is_refused_with_file_and_cause(load, metadata, files, message):
+    with pytest.raises(PackageError, match=message):
+        load(metadata, files)
+
+
+def test_a_package_without_tests_is_refused(load):
+    with pytest.raises(PackageError, match="has no tests"):
+        load(tests={})

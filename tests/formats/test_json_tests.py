@@ -1,0 +1,71 @@
+import json
+
+import pytest
+
+from judgeline.errors import PackageError
+from judgeline.formats.load import load_package
+from judgeline.model.base import MIB
+from judgeline.model.verdict import FOUR_VERDICTS
+
+TESTS = [{"input": "1\r\n2", "expected": " 3 "}, {"input": "", "expected": "é", "hidden": True}]
+
+
+@pytest.fixture
+def load(tmp_path, blobs, catalog):
+    def load(document, encoding="utf-8"):
+        text = document if isinstance(document, str) else json.dumps(document, ensure_ascii=False)
+        (tmp_path / "sum.json").write_text(text, encoding)
+        return load_package(tmp_path / "sum.json", blobs, catalog)
+
+    return load
+
+
+def test_a_bare_list_gets_the_defaults(load, blobs):
+    package = load(TESTS)
+    problem = package.problem
+    assert (package.type, package.name, package.warnings) == ("json-tests@1", "sum", ())
+    assert (problem.limits.time_ms, problem.limits.memory_bytes) == (2000, 256 * MIB)
+    assert (problem.takes.languages, problem.precedence) == (("python",), FOUR_VERDICTS)
+    assert (problem.scoring.max_score, problem.scoring.stop_on_failure) == (100, True)
+    assert [test.visibility for test in problem.tests] == ["visible", "hidden"]
+    assert blobs.read(problem.test(1).input) == b"1\r\n2"
+
+
+def test_an_object_sets_limits_and_keeps_its_generator(load, blobs):
+    package = load(
+        {"tests": TESTS, "time_limit_ms": 100, "mem_limit_mb": 512, "colour": "red"}
+        | {"complexity_generator": "SIZES = [1]", "expected_complexity": "linear"}
+    )
+    assert (package.problem.limits.time_ms, package.problem.limits.memory_bytes) == (100, 512 * MIB)
+    assert blobs.read(package.generator.source) == b"SIZES = [1]"
+    assert package.generator.expected_complexity == "linear"
+    assert package.warnings == ("sum.json: unknown key 'colour' is ignored",)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_byte_order_mark_changes_nothing(load, encoding):
+    assert load(TESTS, encoding) == load(TESTS)
+
+
+@pytest.mark.parametrize(
+    ("document", "cause"),
+    [
+        ([], "has no tests"),
+        ({"tests": TESTS, "time_limit_ms": 99}, "time_limit_ms.*100"),
+        ({"tests": TESTS, "time_limit_ms": 10_001}, "time_limit_ms.*10000"),
+        ({"tests": TESTS, "mem_limit_mb": 31}, "mem_limit_mb.*32"),
+        ({"tests": TESTS, "mem_limit_mb": 513}, "mem_limit_mb.*512"),
+        ({"tests": TESTS, "languages": ["cobol"]}, "languages.*cobol"),
+        ([{"input": "1"}], "expected: Field required"),
+        ([{"input": "1", "expected": 2}], "expected.*string"),
+        ([{"input": "1", "expected": "2", "hiden": True}], "hiden"),
+        ('[{"input": "\\ud800", "expected": ""}]', "surrogate|unicode"),
+        ("[{]", "is not JSON.*line 1"),
+        ("[" * 100_000, "nested too deeply"),
+        ("3", "list of tests"),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_a_bad_file_is_refused_with_the_cause(load, document, cause):
+    with pytest.raises(PackageError, match=f"^sum.json: .*({cause})"):
+        load(document)

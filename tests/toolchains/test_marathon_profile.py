@@ -1,0 +1,88 @@
+import pytest
+
+from judgeline.errors import HostError, InputError
+from judgeline.model.base import GIB
+from judgeline.model.limits import BuildLimits, Limits
+from tests.support.building import build, output_of, program_of, run
+
+SSE4 = """#include <cstdio>
+int main() {
+#if defined(__SSE4_2__) && !defined(__STRICT_ANSI__) && __cplusplus > 202002
+    puts("tuned");
+#endif
+}"""
+
+
+def marathon(workshop, extension, source, limits=None):
+    id = workshop.catalog.declared_by_extension("marathon")[extension]
+    files = {f"Game{extension}": source}
+    return build(workshop, id, files, limits, profile="marathon", entry_point="Game")
+
+
+def test_every_extension_declares_a_language_that_takes_it(catalog):
+    declared = catalog.declared_by_extension("marathon")
+    assert " ".join(declared) == ".cpp .java .kt .py .cs .cs_net10 .cs_net7 .rs"
+    assert all(catalog.get(id).accepts(f"a{extension}") for extension, id in declared.items())
+
+
+@pytest.mark.parametrize(("march", "tuned"), [("", True), ("x86-64-v2", True), ("x86-64", False)])
+def test_cpp_is_tuned_by_the_setting_and_records_it(workshop, monkeypatch, march, tuned):
+    monkeypatch.setenv("JUDGELINE_MARCH", march)
+    executable = marathon(workshop, ".cpp", SSE4)
+    assert (output_of(workshop, executable) == "tuned") is tuned
+    assert ("sse4_2" in executable.cpu_features) is tuned
+
+
+def test_a_worker_without_the_features_names_the_setting(workshop):
+    executable = marathon(workshop, ".cpp", SSE4).replace(cpu_features=("sse4_2", "avx9000"))
+    with pytest.raises(HostError, match=r"with avx9000, .*JUDGELINE_MARCH"):
+        workshop.run_spec(executable, Limits(time_ms=1000, memory_bytes=GIB))
+
+
+def test_an_unknown_processor_level_is_refused(workshop, monkeypatch):
+    monkeypatch.setenv("JUDGELINE_MARCH", "fast")
+    program = program_of(workshop.blobs, "cpp23-gcc", SSE4, profile="marathon")
+    with pytest.raises(InputError, match="JUDGELINE_MARCH"):
+        workshop.build_key(program, BuildLimits())
+
+
+def test_a_python_syntax_error_waits_for_the_run(workshop):
+    assert b"SyntaxError" in run(workshop, marathon(workshop, ".py", "def (")).stderr
+
+
+def test_rust_uses_the_2024_edition(workshop):
+    source = 'fn main() { if let Some(x) = Some(1) && x == 1 { print!("chained"); } }'
+    assert output_of(workshop, marathon(workshop, ".rs", source)) == "chained"
+
+
+def test_net7_sources_build_on_net10_with_unsafe_code(workshop):
+    source = "unsafe { int a = System.Environment.Version.Major; System.Console.Write(*&a); }"
+    assert output_of(workshop, marathon(workshop, ".cs_net7", source)) == "10"
+
+
+def test_java_keeps_its_class_and_package_and_gets_a_gibibyte(workshop):
+    source = """package top.coder;
+        class Helper { public static void main(String[] a) {} }
+        class Game { public static void main(String[] a) {
+            System.out.print(Math.round(Runtime.getRuntime().totalMemory() / 1e8)); } }"""
+    executable = marathon(workshop, ".java", source)
+    assert executable.entry_point == "top.coder.Game"
+    assert output_of(workshop, executable, memory_mib=2048) == "10"
+
+
+def initialised_by(statement):
+    return f"""public class Other {{
+        static {{ if (true) {statement} }}
+        public static void main(String[] a) {{}} }}"""
+
+
+def test_a_throwing_static_initialiser_fails_the_build(workshop):
+    rejection = marathon(workshop, ".java", initialised_by('throw new RuntimeException("early");'))
+    assert "as it was loaded" in rejection.detail
+    assert "early" in rejection.log
+
+
+def test_a_hanging_static_initialiser_fails_the_build(workshop):
+    source = initialised_by("while (System.nanoTime() != 0);")
+    rejection = marathon(workshop, ".java", source, BuildLimits(time_ms=3000))
+    assert "time limit of 3 s" in rejection.detail
