@@ -1,0 +1,89 @@
+"""Finds out what a back end enforces on this host, by running small programs that overstep."""
+
+from collections.abc import Callable
+from contextlib import closing
+from dataclasses import dataclass, replace
+
+from judgeline.errors import InfrastructureError
+from judgeline.model.base import MIB
+from judgeline.sandbox.backends import open_sandbox
+from judgeline.sandbox.interface import RunFacts, RunLimits, RunSpec, Sandbox, Stop
+
+_ROOMY = RunLimits(cpu_ms=30_000, wall_ms=60_000, memory_bytes=256 * MIB)
+
+
+@dataclass(frozen=True)
+class _Probe:
+    name: str
+    line: str
+    """For the shell. It ends by itself, at a small size, where no limit holds."""
+    limits: RunLimits
+    passes: Callable[[RunFacts], bool]
+
+
+_PROBES = (
+    _Probe(
+        "isolation",
+        'test "$(id -u)" != 0 && test ! -w / && test -w /tmp && test ! -e /etc/shadow',
+        _ROOMY,
+        lambda facts: facts.exit_code == 0,
+    ),
+    _Probe(
+        "CPU time",
+        "i=0; while [ $i -lt 5000000 ]; do i=$((i + 1)); done",
+        replace(_ROOMY, cpu_ms=20),
+        lambda facts: facts.stopped is Stop.CPU_LIMIT,
+    ),
+    _Probe(
+        "wall time",
+        "sleep 10",
+        replace(_ROOMY, wall_ms=20),
+        lambda facts: facts.stopped is Stop.WALL_LIMIT,
+    ),
+    _Probe(
+        "memory",
+        "x=0123456789abcdef; for i in $(seq 23); do x=$x$x; done; sleep 1",
+        replace(_ROOMY, memory_bytes=32 * MIB),
+        lambda facts: facts.out_of_memory,
+    ),
+    _Probe(
+        "processes",
+        "for i in $(seq 100); do sleep 10 & done; sleep 1",
+        replace(_ROOMY, processes=4),
+        lambda facts: facts.exit_code != 0,
+    ),
+)
+
+
+@dataclass(frozen=True)
+class Checkup:
+    sandbox: str
+    isolation: str | None
+    checks: dict[str, bool]
+    warnings: tuple[str, ...] = ()
+    """What is enforced only in part, with the fix. A worker refuses such a host."""
+    problem: str | None = None
+    """Why nothing can be judged here, with the fix."""
+
+
+def check_host(backend: str) -> Checkup:
+    try:
+        with closing(open_sandbox(backend)) as sandbox:
+            return check_sandbox(backend, sandbox)
+    except InfrastructureError as error:
+        return Checkup(backend, None, {}, problem=str(error))
+
+
+def check_sandbox(backend: str, sandbox: Sandbox) -> Checkup:
+    checks = {probe.name: probe.passes(_run(sandbox, probe)) for probe in _PROBES}
+    failed = ", ".join(name for name, passed in checks.items() if not passed)
+    problem = f"The sandbox starts, but does not enforce: {failed}. Try another `--sandbox`."
+    return Checkup(
+        backend, sandbox.isolation, checks, sandbox.warnings, problem if failed else None
+    )
+
+
+def _run(sandbox: Sandbox, probe: _Probe) -> RunFacts:
+    spec = RunSpec(("/bin/sh", "-c", probe.line), probe.limits, {"PATH": "/usr/bin:/bin"})
+    with sandbox.start(spec) as container:
+        return container.wait()
