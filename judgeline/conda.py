@@ -1,6 +1,7 @@
 """Programs from conda-forge, installed once into the cache folder, without root.
 
 The solver runs in a process of its own, because it takes more memory than a whole stage.
+It inherits the lock, so nobody clears a folder that a killed judge's installer still writes to.
 """
 
 import hashlib
@@ -10,12 +11,15 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+from judgeline.announce import announced
 from judgeline.cache import cache_folder
 from judgeline.errors import HostError
 from judgeline.locks import file_lock
 
 CHANNEL = "conda-forge"
 _COMPLETE = ".complete"
+READABLE_BY_ALL = 0o022
+"""The umask for whatever a sandbox's user has to read."""
 
 
 def environment_folder(name: str, specs: Sequence[str], *, seen_at: str | None = None) -> Path:
@@ -35,23 +39,31 @@ def ensure_environment(name: str, specs: Sequence[str], *, seen_at: str | None =
     if is_installed(prefix):
         return prefix
     try:
-        with file_lock(prefix.with_name(f"{prefix.name}.lock")):
+        with (
+            announced(f"Installing {name} from {CHANNEL}"),
+            file_lock(prefix.with_name(f"{prefix.name}.lock")) as lock,
+        ):
             if not is_installed(prefix):
-                print(f"Installing {name} from {CHANNEL} (once)...", file=sys.stderr, flush=True)
                 shutil.rmtree(prefix, ignore_errors=True)
-                _install_in_child(name, prefix, seen_at or str(prefix), specs)
+                _install_in_child(name, prefix, seen_at or str(prefix), specs, lock)
                 (prefix / _COMPLETE).touch()
     except OSError as error:
-        raise HostError("install_failed", f"cannot install {name}: {error}") from error
+        raise HostError(
+            "install_failed", f"cannot install {name}: {error.strerror}", private=str(error)
+        ) from error
     return prefix
 
 
-def _install_in_child(name: str, prefix: Path, seen_at: str, specs: Sequence[str]) -> None:
+def _install_in_child(
+    name: str, prefix: Path, seen_at: str, specs: Sequence[str], lock: int
+) -> None:
     child = subprocess.run(
         [sys.executable, "-P", "-m", __name__, str(prefix), seen_at, *specs],
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         text=True,
+        pass_fds=[lock],
+        umask=READABLE_BY_ALL,
     )
     if child.returncode:
         cause = child.stdout.strip() or f"the installer ended with status {child.returncode}"

@@ -10,7 +10,7 @@ from pathlib import Path
 from judgeline.model.files import Blob, File
 from judgeline.model.program import Executable, Program
 from judgeline.sandbox.interface import Mount
-from judgeline.toolchains import cpu, precompiled, specs
+from judgeline.toolchains import cpu, installation, precompiled, specs
 from judgeline.toolchains.failure import BuildFailure
 from judgeline.toolchains.layout import Layout, entry_class
 from judgeline.toolchains.precompiled import PrecompiledHeaders
@@ -53,6 +53,7 @@ class Compiler:
         )
 
     def _compile(self, build: Build, layout: Layout, products: Path) -> str:
+        installation.optimise_if_due(self.toolchain.environment)
         with tempfile.TemporaryDirectory(dir=products.parent) as name:
             inputs = Path(name)
             _write(inputs / "source", layout.contents, layout.executables)

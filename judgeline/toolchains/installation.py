@@ -3,16 +3,20 @@
 import hashlib
 import os
 import subprocess
+from contextlib import suppress
 from pathlib import Path
 
 from judgeline import conda
+from judgeline.announce import announced
 from judgeline.errors import HostError
 from judgeline.locks import file_lock
 from judgeline.sandbox.interface import Mount
 from judgeline.text import readable
+from judgeline.toolchains.demand import is_due
 from judgeline.toolchains.record import TOOLCHAIN_FOLDER, Command, Environment, Toolchain
 
-_PREPARE_SECONDS = 1800
+_SCRIPT_SECONDS = 1800
+_OPTIMISING_BUILD = 10
 
 
 def folder_of(environment: Environment) -> Path:
@@ -24,7 +28,9 @@ def folder_of(environment: Environment) -> Path:
 def is_installed(environment: Environment) -> bool:
     if environment.folder:
         return environment.folder.is_dir()
-    return _prepared_mark(environment).exists()
+    if environment.prepare:
+        return _mark(environment, environment.prepare).exists()
+    return conda.is_installed(folder_of(environment))
 
 
 def install(environment: Environment) -> Path:
@@ -35,11 +41,24 @@ def install(environment: Environment) -> Path:
     folder = conda.ensure_environment(
         environment.name, environment.packages, seen_at=TOOLCHAIN_FOLDER
     )
-    with file_lock(folder / ".preparing"):
-        if not is_installed(environment):
-            _prepare(environment, folder)
-            _prepared_mark(environment).touch()
+    _run_once(environment, environment.prepare, f"Preparing {environment.name}")
     return folder
+
+
+def optimise(environment: Environment) -> None:
+    install(environment)
+    _run_once(environment, environment.optimise, f"Making {environment.name} builds quicker")
+
+
+def optimise_if_due(environment: Environment) -> None:
+    """Called for each build. If the script fails, builds merely stay as they are."""
+    if not environment.optimise:
+        return
+    install(environment)
+    mark = _mark(environment, environment.optimise)
+    if not mark.exists() and is_due(mark.with_suffix(".wanted"), _OPTIMISING_BUILD):
+        with suppress(HostError):
+            optimise(environment)
 
 
 def mounts_for(toolchain: Toolchain, command: Command) -> tuple[Mount, ...]:
@@ -58,24 +77,36 @@ def require_program(toolchain: Toolchain, path: str) -> None:
         raise HostError("broken_toolchain", f"{toolchain.id} lacks {below} on this machine")
 
 
-def _prepared_mark(environment: Environment) -> Path:
-    digest = hashlib.sha256(environment.prepare.encode()).hexdigest()[:8]
+def _mark(environment: Environment, script: str) -> Path:
+    """Exists once the script has run to its end."""
+    digest = hashlib.sha256(script.encode()).hexdigest()[:8]
     return folder_of(environment) / f".prepared-{digest}"
 
 
-def _prepare(environment: Environment, folder: Path) -> None:
-    failure = f"cannot prepare {environment.name}"
+def _run_once(environment: Environment, script: str, activity: str) -> None:
+    mark = _mark(environment, script)
+    if script and not mark.exists():
+        with announced(activity), file_lock(mark.with_suffix(".lock")) as lock:
+            if not mark.exists():
+                _run(environment, script, lock)
+                mark.touch()
+
+
+def _run(environment: Environment, script: str, lock: int) -> None:
+    folder = folder_of(environment)
     try:
         subprocess.run(
-            ["/bin/sh", "-ec", environment.prepare],
+            ["/bin/sh", "-ec", script],
             cwd=folder,
             env={"PATH": os.defpath, "HOME": str(folder), "LANG": "C.UTF-8"},
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
-            timeout=_PREPARE_SECONDS,
+            pass_fds=[lock],
+            umask=conda.READABLE_BY_ALL,
+            timeout=_SCRIPT_SECONDS,
             check=True,
         )
     except (subprocess.CalledProcessError, subprocess.TimeoutExpired) as error:
         output = readable((error.output or b"")[-2000:])
-        raise HostError("install_failed", f"{failure}: {output}") from error
+        raise HostError("install_failed", f"cannot prepare {environment.name}: {output}") from error

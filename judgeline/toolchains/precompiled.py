@@ -2,7 +2,8 @@
 
 It cannot change what compiles. It is used only where every source includes the header before
 anything else, so that no macro or pragma could have altered it; and a build that fails with it is
-repeated without. Making it costs a few builds' time, so the second build that wants it pays.
+repeated without. Making it costs a few builds' time, so the third build that wants it pays:
+never the checker and the solution of a first judging.
 """
 
 import hashlib
@@ -12,12 +13,14 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
+from judgeline.announce import announced
 from judgeline.cache import cache_folder
 from judgeline.interrupt import Interrupt
 from judgeline.model.base import GIB, MIB
 from judgeline.model.limits import BuildLimits
 from judgeline.sandbox.interface import Sandbox
 from judgeline.toolchains import cpu, installation, specs
+from judgeline.toolchains.demand import is_due
 from judgeline.toolchains.disk_cache import DiskCache, Lease
 from judgeline.toolchains.failure import BuildFailure
 from judgeline.toolchains.layout import Layout
@@ -28,13 +31,16 @@ FOLDER = "/precompiled"
 _NAME = "precompiled.h"
 ARGUMENTS = ("-include", f"{FOLDER}/{_NAME}")
 _LIMITS = BuildLimits(time_ms=180_000, product_bytes=400 * MIB)
+_PAYING_BUILD = 3
+_TRIGRAPH_BACKSLASH = b"??/"
 # A backslash can join the next line to a comment, so such a comment ends the search.
 _BLANKS_AND_COMMENTS = rb"(?:\s|//[^\n\r\\]*\n|/\*(?:[^*\\]|\*(?![/\\])|\\(?![ \t]*\n))*+\*/)*+"
 
 
 def starts_with(header: str, source: bytes) -> bool:
     include = rb"#[ \t]*include[ \t]*<%s>" % re.escape(header.encode())
-    return bool(re.match(_BLANKS_AND_COMMENTS + include, source))
+    found = re.match(_BLANKS_AND_COMMENTS + include, source)
+    return bool(found and _TRIGRAPH_BACKSLASH not in found[0])
 
 
 class PrecompiledHeaders:
@@ -54,14 +60,9 @@ class PrecompiledHeaders:
         key = _key(toolchain, recipe)
         if lease := self._cache.find(key):
             return lease
-        wanted_before = self._root / f"{key}.wanted"
-        if not wanted_before.exists():
-            self._root.mkdir(parents=True, exist_ok=True)
-            wanted_before.touch()
-            return None
-        wanted_before.unlink(missing_ok=True)
-        with suppress(BuildFailure):
-            return self._cache.try_to_make(key, self._maker(toolchain, recipe, interrupt))
+        with suppress(BuildFailure, OSError):
+            if is_due(self._root / f"{key}.wanted", _PAYING_BUILD):
+                return self._cache.try_to_make(key, self._maker(toolchain, recipe, interrupt))
         return None
 
     def make(self, toolchain: Toolchain) -> None:
@@ -73,13 +74,16 @@ class PrecompiledHeaders:
     ) -> Callable[[Path], None]:
         def fill(folder: Path) -> None:
             text = f"#include <{recipe.header}>\n"
-            with tempfile.TemporaryDirectory(dir=folder) as inputs:
+            activity = f"Precompiling <{recipe.header}> for {toolchain.id}"
+            with announced(activity), tempfile.TemporaryDirectory(dir=folder) as inputs:
                 (Path(inputs) / "source").mkdir()
                 (Path(inputs) / "source" / _NAME).write_text(text)
                 command, given = Command(command=recipe.command), {"march": cpu.march()}
                 spec = specs.build_spec(toolchain, command, Path(inputs), _LIMITS, given)
                 Step(self._sandbox, _LIMITS, interrupt).run(spec, "the header is broken", folder)
             (folder / _NAME).write_text(text)
+            for file in folder.iterdir():
+                file.chmod(0o644)
 
         return fill
 

@@ -25,13 +25,15 @@ class Environment(Frozen):
     """The operator's own installation, instead of packages."""
     prepare: str = ""
     """A shell script, run once on the host in the folder that the packages went to."""
+    optimise: str = ""
+    """Another, which only makes builds quicker. Builds may be running meanwhile."""
 
     @model_validator(mode="after")
     def _has_one_origin(self) -> Self:
         if bool(self.packages) == bool(self.folder):
             raise ValueError("give either packages or folder")
-        if self.folder and (self.prepare or not self.folder.is_absolute()):
-            raise ValueError("folder must be an absolute path, and takes no prepare script")
+        if self.folder and (self.prepare or self.optimise or not self.folder.is_absolute()):
+            raise ValueError("folder must be an absolute path, and takes no scripts")
         return self
 
 

@@ -87,10 +87,11 @@ class Workshop:
                 self.install(id)
                 self.smoke(id)
 
-    def precompile(self, id: str) -> None:
-        """Make the toolchain's precompiled header now, so that no build has to."""
+    def optimise(self, id: str) -> None:
+        """Make the toolchain's archives and precompiled header now, so that no build has to."""
         toolchain = self.catalog.get(id)
         with _host_faults(), self._must_work(toolchain):
+            installation.optimise(toolchain.environment)
             self._headers.make(toolchain)
 
     def build_key(self, program: Program, limits: BuildLimits) -> str:

@@ -39,9 +39,9 @@ def install(ctx: click.Context, ids: tuple[str, ...], sandbox: str, as_json: boo
         raise click.BadParameter(str(error), param_hint="ID") from error
     with open_judge(sandbox, None) as judge:
         for id in chosen:
-            note(f"Preparing {id}...")
+            note(f"Checking {id}...")
             judge.workshop.ensure(id)
-            judge.workshop.precompile(id)
+            judge.workshop.optimise(id)
     _report(catalog, chosen, as_json or ctx.obj)
 
 

@@ -1,22 +1,26 @@
-# Each prepare script makes a class data archive, which shortens the JVM's start.
+# A class data archive shortens the JVM's start. Until a compiler has its own, it uses the JDK's.
 environments:
   java8:
     packages: [openjdk=8.0.472]
     prepare: bin/java -Xshare:dump
   java21:
     packages: [openjdk=21.0.10]
-    prepare: |
+    prepare: ln -sf lib/jvm/lib/server/classes.jsa compiler.jsa
+    optimise: |
       mkdir -p sample
       echo 'class Main { Runnable task = () -> System.out.println("" + java.util.List.of(this)); }' > sample/Main.java
-      bin/javac -J-XX:+UseSerialGC -J-Xlog:disable -J-XX:ArchiveClassesAtExit=javac.jsa -proc:none sample/Main.java
+      bin/javac -J-XX:+UseSerialGC -J-Xlog:disable -J-XX:ArchiveClassesAtExit=new.jsa -proc:none sample/Main.java
+      mv -f new.jsa compiler.jsa
   kotlin:
     packages: [openjdk=21.0.10, kotlin=2.2.21]
-    prepare: |
+    prepare: ln -sf lib/jvm/lib/server/classes.jsa compiler.jsa
+    optimise: |
       mkdir -p sample
       echo 'fun main() = println(readln().split(" ").map { it.toInt() }.sorted())' > sample/Main.kt
-      bin/java -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -Xlog:disable -XX:ArchiveClassesAtExit=kotlinc.jsa \
+      bin/java -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -Xlog:disable -XX:ArchiveClassesAtExit=new.jsa \
         -cp "$PWD/libexec/kotlin/lib/kotlin-compiler.jar" org.jetbrains.kotlin.cli.jvm.K2JVMCompiler \
         -kotlin-home libexec/kotlin -no-reflect -Xdisable-default-scripting-plugin -d sample sample/Main.kt
+      mv -f new.jsa compiler.jsa
 
 defaults: {.java: java21}
 
@@ -84,7 +88,7 @@ toolchains:
     extends: java
     label: Java 21 (OpenJDK)
     environment: java21
-    values: {archive: [-J-XX:SharedArchiveFile=/toolchain/javac.jsa, -J-Xlog:disable]}
+    values: {archive: [-J-XX:SharedArchiveFile=/toolchain/compiler.jsa, -J-Xlog:disable]}
   java8: {extends: java, label: Java 8 (OpenJDK), environment: java8}
   kotlin:
     extends: jvm
@@ -96,7 +100,7 @@ toolchains:
     values: {class_path: "/program:/toolchain/libexec/kotlin/lib/kotlin-stdlib.jar"}
     build:
       command: [/toolchain/bin/java, "{vm}", -XX:TieredStopAtLevel=1, -Xss64m, -Xmn64m, "-Xmx{compiler_heap_mib}m",
-                -XX:SharedArchiveFile=/toolchain/kotlinc.jsa, -Xlog:disable,
+                -XX:SharedArchiveFile=/toolchain/compiler.jsa, -Xlog:disable,
                 -cp, /toolchain/libexec/kotlin/lib/kotlin-compiler.jar, org.jetbrains.kotlin.cli.jvm.K2JVMCompiler,
                 -kotlin-home, /toolchain/libexec/kotlin, -no-reflect, -Xdisable-default-scripting-plugin,
                 -jvm-target, "21", -d, /tmp/out, "{sources}"]
