@@ -106,7 +106,7 @@ def _raw_end(source: CSource, opening: re.Match[bytes]) -> int:
 
 
 def _blank_directives(source: CSource, budget: Budget) -> None:
-    """A macro's body stays, as `[parameters]=body;`, since it is code wherever the macro is used."""
+    """A macro's body stays, as `[parameters]=body;`: it is code wherever the macro is used."""
     code, text = source.code, source.text
     for operator in _PRAGMA_OPERATOR.finditer(code):
         budget.spend()

@@ -100,7 +100,9 @@ def _names(imports: _Imports, titles: Mapping[str, str], budget: Budget) -> Iter
                 yield Finding(found.start(), titles[entry], entry)
         elif mention.binds():
             if not mention.is_method():
-                bound.add((word, None if mention.leader() == "global" else scopes.at(found.start())))
+                bound.add(
+                    (word, None if mention.leader() == "global" else scopes.at(found.start()))
+                )
         elif meanings.get(word) in titles and mention.after[0] != "=":
             uses.append((found, meanings[word]))
     for found, entry in uses:

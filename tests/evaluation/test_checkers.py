@@ -98,7 +98,11 @@ def test_a_slow_checker_does_not_hold_the_program_past_its_wall_guard(one):
             "leave('teammessage.txt', sys.argv[4]); leave('judgemessage.txt', 'secret'); exit(43)",
             {"message": "flag", "jury_message": "secret"},
         ),
-        (TESTLIB, "os.write(2, b'points 2.5 good'); exit(7)", {"points": 2.5, "verdict": "accepted"}),
+        (
+            TESTLIB,
+            "os.write(2, b'points 2.5 good'); exit(7)",
+            {"points": 2.5, "verdict": "accepted"},
+        ),
         (TESTLIB, "os.write(2, b'points 0 bad'); exit(7)", {"verdict": "wrong_answer"}),
         (TESTLIB, "os.write(2, b'partially correct (3) x'); exit(3)", {"fraction": 0.03}),
         (TESTLIB, "os.write(2, b'want 3'); exit(2)", {"message": "", "jury_message": "want 3"}),

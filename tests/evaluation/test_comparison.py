@@ -139,7 +139,9 @@ def plainly_equal(rule, output, answer):
 def plain_items(rule, data):
     text = (data if rule.case_sensitive else data.lower()).decode(errors="surrogateescape")
     space = r"[^\S\x1c-\x1f]+" if rule.unicode_spaces else r"[ \t\n\v\f\r]+"
-    return [part for part in re.split(f"({space})" if rule.space_sensitive else space, text) if part]
+    return [
+        part for part in re.split(f"({space})" if rule.space_sensitive else space, text) if part
+    ]
 
 
 def plainly_close(rule, got, expected):

@@ -60,7 +60,7 @@ def test_what_came_first_decides(one, protocol, source, verdict):
 
 
 @pytest.mark.parametrize(
-    "source", ["input(); print(3); input()", f"{SOLUTION}; import time; time.sleep(99)"]
+    "source", ["import sys; print(3); sys.stdin.read()", f"{SOLUTION}; import time; time.sleep(99)"]
 )
 def test_not_flushing_or_not_ending_is_a_time_limit(one, source):
     outcome = one.judge(interactive(one, ASK_FOR_THE_SUM, limits=BRIEF), source)

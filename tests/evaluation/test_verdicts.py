@@ -126,7 +126,11 @@ def test_nan_and_infinity_match_no_number(one, output, answer):
 def test_raw_bytes_are_a_wrong_answer_shown_with_escapes(one):
     problem = one.problem(test={"visibility": "visible"})
     outcome = one.judge(problem, r"import os; os.write(1, b'\xff\0'); os.write(2, b'\xfe')")
-    assert (ending(outcome), outcome.output, outcome.stderr) == ("wrong_answer", r"\xff\x00", r"\xfe")
+    assert (ending(outcome), outcome.output, outcome.stderr) == (
+        "wrong_answer",
+        r"\xff\x00",
+        r"\xfe",
+    )
     assert outcome.message == r'Token 1 differs: expected "3", got "\xff\x00".'
     assert type(outcome).model_validate_json(outcome.model_dump_json()) == outcome
 
@@ -155,7 +159,10 @@ def test_a_test_brings_its_arguments_and_files(one):
 @pytest.mark.parametrize(
     ("source", "verdict"),
     [
-        ("print(sum(map(int, open('in.txt').read().split())), file=open('out.txt', 'w'))", "accepted"),
+        (
+            "print(sum(map(int, open('in.txt').read().split())), file=open('out.txt', 'w'))",
+            "accepted",
+        ),
         ("open('out.txt', 'w').write('3'); print('a note')", "accepted"),
         (
             "import time\nfor part in ' 3':\n"

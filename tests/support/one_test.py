@@ -32,7 +32,9 @@ class OneTest:
 
     def problem(self, evaluation=None, *, test=None, limits=None, **fields):
         """By default the input is `1 2` and the answer `3`."""
-        test = {"name": "1a", "input": self.blob("1 2\n"), "answer": self.blob("3\n")} | (test or {})
+        test = {"name": "1a", "input": self.blob("1 2\n"), "answer": self.blob("3\n")} | (
+            test or {}
+        )
         fields.setdefault("scoring", Group(name="all", children=(1,), max_score=1))
         return Problem(
             tests=(Test(**test),),
