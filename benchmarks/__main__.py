@@ -11,6 +11,8 @@ from judgeline_cli.terminal import note, print_table
 # Module names. Each is imported only when it runs.
 BENCHMARKS = (
     "quick_test",
+    "new_cpp_source",
+    "csharp_build",
     "cpu_time",
     "token_comparison",
 )

@@ -25,10 +25,10 @@ def build_bare(judge: Judge, source: str, path: Path) -> Path:
     return path
 
 
-def write_problem(path: Path, tests: list[tuple[str, str]]) -> Path:
+def write_problem(path: Path, tests: list[tuple[str, str]], language: str = "c") -> Path:
     """Hidden tests, from pairs of input and expected output."""
     rows = [{"input": given, "expected": expected, "hidden": True} for given, expected in tests]
-    path.write_text(json.dumps({"languages": ["c"], "time_limit_ms": 10_000, "tests": rows}))
+    path.write_text(json.dumps({"languages": [language], "time_limit_ms": 10_000, "tests": rows}))
     return path
 
 

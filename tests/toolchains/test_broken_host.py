@@ -1,0 +1,74 @@
+"""What is wrong with this machine is never a compilation error, and is never remembered."""
+
+import subprocess
+
+import pytest
+
+from judgeline.blobs import BlobFolder
+from judgeline.errors import HostError, InfrastructureError
+from judgeline.model.limits import BuildLimits
+from judgeline.toolchains.workshop import Workshop
+from tests.support.building import build, output_of, program_of
+
+SOURCE = '#include <stdio.h>\nint main() { puts("42"); }'
+
+
+def test_a_missing_folder(workshop_with, tmp_path):
+    workshop = workshop_with(environments={"gcc": {"folder": tmp_path / "gone"}})
+    with pytest.raises(HostError, match="folder of gcc does not exist"):
+        build(workshop, "c11-gcc", SOURCE)
+
+
+@pytest.mark.parametrize("id", ["c11-gcc", "python3"])
+def test_a_missing_compiler(workshop_with, tmp_path, id):
+    empty = {"folder": tmp_path}
+    with pytest.raises(HostError, match=f"{id} lacks bin/"):
+        build(workshop_with(environments={"gcc": empty, "python": empty}), id, SOURCE)
+
+
+def test_a_missing_compiler_of_the_system(workshop_with):
+    changed = {"c11-gcc": {"build": {"command": ["/usr/bin/absent-cc"]}}}
+    with pytest.raises(InfrastructureError, match="absent-cc"):
+        build(workshop_with(toolchains=changed), "c11-gcc", SOURCE)
+
+
+def test_a_compiler_that_lacks_a_part_until_it_is_repaired(workshop_with, tmp_path):
+    part = tmp_path / "own" / "part"
+    part.parent.mkdir()
+    recipe = {"command": ["/bin/cp", "/toolchain/part", "/tmp/out/program"]}
+    workshop = workshop_with(
+        environments={"gcc": {"folder": part.parent}}, toolchains={"c11-gcc": {"build": recipe}}
+    )
+    with pytest.raises(HostError, match=r"(?s)fails its own check.*/toolchain/part"):
+        build(workshop, "c11-gcc", SOURCE)
+    part.write_text("#!/bin/sh\necho repaired")
+    part.chmod(0o755)
+    assert output_of(workshop, build(workshop, "c11-gcc", SOURCE)) == "repaired"
+    with pytest.raises(HostError, match="the sum is wrong"):
+        workshop.smoke("c11-gcc")
+
+
+@pytest.fixture
+def small_disk(tmp_path):
+    disk = tmp_path / "disk"
+    disk.mkdir()
+    if subprocess.run(["mount", "-t", "tmpfs", "-o", "size=4m", "small", disk]).returncode:
+        pytest.skip("mounting a small disk needs root")
+    yield disk
+    subprocess.run(["umount", "--lazy", disk], check=True)
+
+
+@pytest.mark.parametrize("free_kib", [0, 8, 200, 1000])
+def test_a_disk_that_fills_at_any_point_of_a_build(sandbox, catalog, small_disk, free_kib):
+    workshop = Workshop(sandbox, catalog, BlobFolder(small_disk / "blobs"), small_disk)
+    program = program_of(workshop.blobs, "c11-gcc", SOURCE + "char data[100000] = {1};")
+    (small_disk / "ballast").write_bytes(bytes((4092 - free_kib) * 1024))
+    with pytest.raises(HostError, match="No space left"):
+        workshop.build(program, BuildLimits())
+    (small_disk / "ballast").unlink()
+    assert output_of(workshop, workshop.build(program, BuildLimits())) == "42"
+
+
+def test_a_source_that_only_claims_a_full_disk_is_a_compilation_error(workshop):
+    rejection = build(workshop, "c11-gcc", "#error No space left on device")
+    assert rejection.verdict == "compilation_error"

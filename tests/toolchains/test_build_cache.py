@@ -1,0 +1,115 @@
+import subprocess
+import sys
+import uuid
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from judgeline.blobs import BlobFolder
+from judgeline.errors import InputError
+from judgeline.model.base import KIB
+from judgeline.model.limits import BuildLimits
+from judgeline.toolchains.disk_cache import DiskCache
+from judgeline.toolchains.workshop import Workshop
+from tests.support.building import build, output_of
+
+# No two builds of this give the same product or the same log.
+RANDOM = "#!/bin/sh\nid=$(od -An -N8 -tx8 /dev/urandom); echo $id; echo echo $id > run\n"
+BUILD = """
+import sys
+from judgeline.judge import Judge
+from tests.support.building import build
+with Judge() as judge:
+    print(build(judge.workshop, "build-script", {"build": sys.argv[1]}).log)
+"""
+FILL_AND_WAIT = """
+import sys
+from pathlib import Path
+from judgeline.toolchains.disk_cache import DiskCache
+def fill(folder):
+    (folder / "half").touch()
+    print(flush=True)
+    input()
+DiskCache(Path(sys.argv[1]), 1 << 20).obtain("key", fill)
+"""
+
+
+def built(workshop, script=RANDOM, limits=None):
+    return build(workshop, "build-script", {"build": script}, limits)
+
+
+def test_threads_that_ask_at_once_share_one_build(workshop_with):
+    with ThreadPoolExecutor(4) as pool:
+        assert len(set(pool.map(built, [workshop_with() for _ in range(4)]))) == 1
+
+
+def test_processes_that_ask_at_once_share_one_build(pytestconfig):
+    command = [sys.executable, "-c", BUILD, f"{RANDOM}sleep 0.5 # {uuid.uuid4()}"]
+
+    def log(_):
+        return subprocess.check_output(command, cwd=pytestconfig.rootpath).strip()
+
+    with ThreadPoolExecutor(3) as pool:
+        logs = set(pool.map(log, range(3)))
+    assert [len(found) for found in logs] == [16]
+
+
+def test_another_source_limit_or_recipe_is_another_build(workshop_with):
+    workshop = workshop_with()
+    changed = workshop_with(toolchains={"build-script": {"build": {"variables": {"A": "1"}}}})
+    builds = [
+        built(workshop),
+        built(workshop, RANDOM + "\n"),
+        built(workshop, limits=BuildLimits(time_ms=50_000)),
+        built(changed),
+    ]
+    assert len({found.log for found in builds}) == 4
+
+
+def test_a_refusal_is_remembered_unless_it_was_at_a_limit(workshop):
+    assert built(workshop, RANDOM + "exit 1") == built(workshop, RANDOM + "exit 1")
+    flood = (RANDOM + "yes", BuildLimits(log_bytes=KIB))
+    assert built(workshop, *flood).log != built(workshop, *flood).log
+
+
+@pytest.mark.parametrize("name", ["outcome.json", "run"])
+def test_files_that_a_power_cut_emptied_are_made_again(sandbox, catalog, tmp_path, name):
+    cache = tmp_path / "cache"
+    for life in ("first", "second"):
+        workshop = Workshop(sandbox, catalog, BlobFolder(tmp_path / life), cache)
+        assert output_of(workshop, built(workshop, "#!/bin/sh\necho echo 42 > run")) == "42"
+        if life == "first":
+            del workshop
+            for file in list(cache.rglob(name)):
+                file.write_bytes(b"")
+
+
+def test_what_a_killed_process_left_is_never_used(tmp_path):
+    command = [sys.executable, "-c", FILL_AND_WAIT, tmp_path]
+    cache = DiskCache(tmp_path, 1 << 20)
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+        assert process.stdout.readline()
+        assert cache.find("key") is None
+        process.kill()
+    lease = cache.obtain("key", lambda folder: (folder / "whole").touch())
+    assert [path.name for path in lease.folder.iterdir()] == ["whole"]
+
+
+def test_the_cache_stays_bounded_and_spares_what_is_in_use(tmp_path):
+    def fill(folder):
+        (folder / "data").write_bytes(b"x" * 100 * KIB)
+
+    cache = DiskCache(tmp_path, 500 * KIB)
+    in_use = cache.obtain("oldest", fill)
+    for number in range(30):
+        cache.obtain(str(number), fill).release()
+        assert len(list(tmp_path.rglob("data"))) <= 5
+    assert (in_use.folder / "data").exists()
+    assert cache.find("29")
+    assert not cache.find("0")
+
+
+def test_a_cache_size_that_is_no_number_is_refused(workshop_with, monkeypatch):
+    monkeypatch.setenv("JUDGELINE_BUILD_CACHE_MIB", "2G")
+    with pytest.raises(InputError, match="JUDGELINE_BUILD_CACHE_MIB"):
+        workshop_with()

@@ -1,0 +1,67 @@
+"""An operator's file, and the command that checks it."""
+
+import json
+import re
+
+import pytest
+from click.testing import CliRunner
+
+from judgeline.errors import InputError
+from judgeline.toolchains.catalog import Catalog
+from judgeline_cli.commands.toolchains import command
+from tests.support.building import build, output_of
+
+
+@pytest.fixture
+def documented(tmp_path, pytestconfig, gcc_folder, monkeypatch):
+    """The manual's example, saved on Windows."""
+    page = (pytestconfig.rootpath / "docs" / "toolchains.md").read_text()
+    example = re.search(r"```yaml\n(.*?)```", page, re.DOTALL)[1]
+    file = tmp_path / "own.yaml"
+    file.write_text(example.replace("/opt/gcc-15", str(gcc_folder)), "utf-8-sig", newline="\r\n")
+    monkeypatch.setenv("JUDGELINE_TOOLCHAINS_FILE", str(file))
+
+
+def test_the_manuals_example_adds_and_removes_toolchains(documented):
+    installed = CliRunner().invoke(command, ["install", "perl", "c11-gcc", "--json"])
+    assert installed.exit_code == 0, installed.output
+    rows = json.loads(installed.stdout)["toolchains"]
+    assert [(row["id"], row["installed"]) for row in rows] == [("perl", True), ("c11-gcc", True)]
+    listed = CliRunner().invoke(command).stdout
+    assert re.search(r"perl +Perl 5 +\.pl +yes", listed)
+    assert "cpp26-gcc" in listed
+    assert "c89-clang" not in listed
+
+
+def test_a_toolchain_can_be_pointed_at_another_folder(workshop_with, gcc_folder):
+    workshop = workshop_with(
+        environments={"mine": {"folder": gcc_folder}},
+        toolchains={"c11-clang": {"environment": "mine", "values": {"compiler": "gcc"}}},
+    )
+    source = '#include <stdio.h>\nint main() { printf("%d", __GNUC__); }'
+    assert output_of(workshop, build(workshop, "c11-clang", source)) == "14"
+
+
+def test_the_command_refuses_an_unknown_id_and_lists_the_choices():
+    refused = CliRunner().invoke(command, ["install", "cobol"])
+    assert refused.exit_code == 2
+    assert re.search("'cobol'.*python3", refused.stderr)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("toolchains: [", "line 1"),
+        ("toolchain: {}", "toolchain: Extra"),
+        ("toolchains: {go: {lable: Go}}", "toolchain go: lable"),
+        ("toolchains: {go: {environment: nowhere}}", "environment must be one of"),
+        ("toolchains: {a: {extends: b}, b: {extends: a}}", "extends itself"),
+        ("toolchains: {go: {run: {command: ['{oops}']}}}", "unknown placeholder 'oops'"),
+        ("environments: {go: {folder: relative}}", "absolute path"),
+        ("environments: {go: {folder: /opt/go, packages: [go]}}", "either packages or folder"),
+    ],
+)
+def test_a_mistake_names_the_file_and_the_cause(tmp_path, text, cause):
+    (tmp_path / "own.yaml").write_text(text)
+    with pytest.raises(InputError, match=f"(?s)own.yaml: .*{cause}"):
+        Catalog.load(tmp_path / "own.yaml")
