@@ -1,7 +1,6 @@
 """The whole judge in one process: policy, build, run and score."""
 
 import os
-import tempfile
 import threading
 from collections.abc import Generator, Sequence
 from contextlib import ExitStack
@@ -25,6 +24,7 @@ from judgeline.sandbox.backends import open_sandbox
 from judgeline.scoring.advance import Done, advance
 from judgeline.scoring.results import failed, rejected
 from judgeline.slots import OnOutcome, SlotRun
+from judgeline.temporary import temporary_folder
 from judgeline.toolchains.catalog import Catalog
 from judgeline.toolchains.workshop import Workshop
 
@@ -43,7 +43,7 @@ class Judge:
         self._dictionary = Dictionary.load()
         self._cores_in_use = threading.Lock()
         with ExitStack() as stack:
-            folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="judgeline-blobs-"))
+            folder = stack.enter_context(temporary_folder())
             self.blobs = BlobFolder(Path(folder))
             opened = open_sandbox(sandbox)
             stack.callback(opened.close)

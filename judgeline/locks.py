@@ -1,8 +1,9 @@
 """Locks that hold between threads and between processes, and die with their holder."""
 
 import fcntl
+import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 
@@ -13,3 +14,14 @@ def file_lock(path: Path) -> Iterator[int]:
     with path.open("a") as file:
         fcntl.flock(file, fcntl.LOCK_EX)
         yield file.fileno()
+
+
+def try_lock_folder(folder: Path, held: ExitStack) -> bool:
+    """False if it is gone or taken. Otherwise it is ours until `held` closes."""
+    try:
+        descriptor = os.open(folder, os.O_DIRECTORY | os.O_NOFOLLOW)
+        held.callback(os.close, descriptor)
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except (FileNotFoundError, BlockingIOError):
+        return False
+    return True

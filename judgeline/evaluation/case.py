@@ -12,6 +12,7 @@ from judgeline.model.files import Blob
 from judgeline.model.limits import Limits
 from judgeline.model.problem import Test, Visibility
 from judgeline.sandbox.interface import PIPE, SCRATCH, Channel, Direction, Mount, RunSpec
+from judgeline.temporary import temporary_folder
 
 OPERATOR_EXCERPT_BYTES = 512
 
@@ -39,7 +40,7 @@ class Case:
     @cached_property
     def folder(self) -> Path:
         """On the host, and in no container. Made only for a test that needs one."""
-        self._folder = TemporaryDirectory(prefix="judgeline-test-")
+        self._folder = temporary_folder()
         return Path(self._folder.name)
 
     def empty_file(self, name: str) -> Path:

@@ -12,6 +12,7 @@ from judgeline.model.groups import Grader
 from judgeline.model.outcome import Grade, Grading
 from judgeline.model.problem import Problem
 from judgeline.model.verdict import Verdict
+from judgeline.temporary import process_folder
 
 _VERDICTS = {
     b"AC": Verdict.ACCEPTED,
@@ -38,7 +39,7 @@ def grader_of(problem: Problem, grading: Grading) -> Grader:
 def run_grader(slot: Slot, grading: Grading) -> Grade:
     grader = grader_of(slot.problem, grading)
     spec = slot.spec_for(slot.built(grader.program), grader.program.limits, grader.arguments)
-    with NamedTemporaryFile(prefix="judgeline-grading-") as file, Loop(slot.interrupt) as loop:
+    with NamedTemporaryFile(dir=process_folder()) as file, Loop(slot.interrupt) as loop:
         file.writelines(b"%b %r\n" % (_code(verdict), score) for verdict, score in grading.children)
         file.flush()
         lines = Path(file.name)

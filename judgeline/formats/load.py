@@ -1,6 +1,5 @@
 """The way in: a folder, an archive or a JSON file becomes a `Package`."""
 
-import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,6 +15,7 @@ from judgeline.formats.polygon.load import load_polygon
 from judgeline.formats.root import PackageRoot, shown
 from judgeline.formats.settings import blaming
 from judgeline.model.package import Package
+from judgeline.temporary import temporary_folder
 from judgeline.toolchains.catalog import Catalog
 
 
@@ -62,7 +62,7 @@ def _load(path: Path, name: str, blobs: BlobFolder, catalog: Catalog) -> Package
         real = path.resolve()
         root = PackageRoot(real.parent, stem, blobs)
         return load_json_tests(root, real.name, catalog).replace(warnings=tuple(root.warnings))
-    with tempfile.TemporaryDirectory(prefix="judgeline-package-") as folder:
+    with temporary_folder() as folder:
         try:
             unpack(path, Path(folder), PACKAGE_ARCHIVE)
         except InputError as error:

@@ -1,6 +1,5 @@
 """Reading what a participant sent. Whatever is wrong with it is a verdict, never an error."""
 
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -12,6 +11,7 @@ from judgeline.formats.text_files import cleaned
 from judgeline.model.base import MIB
 from judgeline.model.files import Blob
 from judgeline.model.program import Submission
+from judgeline.temporary import temporary_folder
 from judgeline.text import readable
 
 
@@ -27,7 +27,7 @@ def is_archive(submission: Submission, blobs: BlobFolder) -> bool:
 @contextmanager
 def unpacked(submission: Submission, blobs: BlobFolder) -> Iterator[dict[str, Path]]:
     """The zip's files by name, without hidden ones and the folders that all of them lie in."""
-    with tempfile.TemporaryDirectory(prefix="judgeline-upload-") as folder:
+    with temporary_folder() as folder:
         unpack(blobs.path(submission.content), Path(folder), SUBMISSION_ARCHIVE)
         found = {path.relative_to(folder).parts: path for path in sorted(Path(folder).rglob("*"))}
         files = {

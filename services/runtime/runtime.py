@@ -1,7 +1,6 @@
 """What a stage is handed when it starts."""
 
 import asyncio
-import tempfile
 import uuid
 from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack
@@ -51,7 +50,7 @@ class Runtime:
         if folder := self.settings.work_folder:
             folder.mkdir(parents=True, exist_ok=True)
             return folder.absolute()
-        return Path(self.cleanup.enter_context(tempfile.TemporaryDirectory(prefix="judgeline-")))
+        return Path(self.cleanup.enter_context(temporary_folder()))
 
     @cached_property
     def blob_cache(self) -> BlobCache:

@@ -5,7 +5,6 @@ lock on its cgroup's folder. The kernel drops that lock when the owner dies, whi
 from a living neighbour's folder across process namespaces too.
 """
 
-import fcntl
 import os
 import re
 import secrets
@@ -13,6 +12,7 @@ from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from judgeline.locks import try_lock_folder
 from judgeline.sandbox.native.delegation import delegated_cgroup
 from judgeline.sandbox.native.own_cgroups import UNIFIED, own_cgroups
 
@@ -77,7 +77,7 @@ class SandboxCgroup:
         for parent in set(self.hierarchy.parents):
             folder = parent / self.name
             folder.mkdir()
-            if not _lock(folder, self._held) or not folder.exists():
+            if not try_lock_folder(folder, self._held) or not folder.exists():
                 return False
             self._held.callback(_remove_tree, folder)
         return True
@@ -97,21 +97,11 @@ class SandboxCgroup:
             )
 
 
-def _lock(folder: Path, held: ExitStack) -> bool:
-    try:
-        descriptor = os.open(folder, os.O_DIRECTORY)
-        held.callback(os.close, descriptor)
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except (FileNotFoundError, BlockingIOError):
-        return False
-    return True
-
-
 def _sweep(parent: Path) -> None:
     for folder in parent.iterdir():
         if re.fullmatch(rf"{PREFIX}\w+-[0-9a-f]{{8}}", folder.name):
             with ExitStack() as held, suppress(PermissionError):
-                if _lock(folder, held):
+                if try_lock_folder(folder, held):
                     _remove_tree(folder)
 
 
