@@ -1,10 +1,11 @@
 """What is checked before anything is built: language, file name, size, then the dictionary."""
 
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from judgeline.archive import ArchiveError
 from judgeline.blobs import BlobFolder
 from judgeline.errors import HostError, InfrastructureError
+from judgeline.included import included_for, laid_over
 from judgeline.model.admission import TakesProgram
 from judgeline.model.files import File
 from judgeline.model.problem import Problem
@@ -63,7 +64,7 @@ def _admit_program(
             detail=f"{toolchain.label} is not allowed here. "
             f"The problem takes {shown(', '.join(takes.languages))}.",
         )
-    included = _included(takes, toolchain)
+    included = included_for(takes, toolchain)
     if is_archive(submission, blobs):
         with unpacked(submission, blobs) as paths:
             files = _stored(paths, takes, toolchain, blobs)
@@ -76,10 +77,7 @@ def _admit_program(
     jury_names = {file.name for file in included}
     if takes.dictionary and (rejection := scan(files, jury_names, toolchain, dictionary, blobs)):
         return rejection
-    if len(files) == 1:
-        files = [files[0].replace(name=_lone_name(files[0].name, toolchain, jury_names))]
-    kept = [file for file in files if not any(_clash(file.name, name) for name in jury_names)]
-    return Program(language=toolchain.id, files=(*kept, *included))
+    return laid_over(files, included, toolchain, blobs)
 
 
 def _stored(
@@ -111,24 +109,3 @@ def _stored(
         for file, path in zip(files, paths.values(), strict=True)
     )
     return too_large if size_bytes > takes.max_source_bytes else files
-
-
-def _included(takes: TakesProgram, toolchain: Toolchain) -> tuple[File, ...]:
-    for language in (toolchain.id, toolchain.family):
-        for code in takes.included:
-            if language in code.languages:
-                return code.files
-    return next((code.files for code in takes.included if not code.languages), ())
-
-
-def _lone_name(given: str, toolchain: Toolchain, jury_names: set[str]) -> str:
-    """Where the jury's code is what starts, it finds the submission by the name it was given."""
-    wanted = PurePosixPath(toolchain.source_name)
-    starts = {wanted.name.lower(), f"main{wanted.suffix}", f"__main__{wanted.suffix}"}
-    if not starts & {name.lower() for name in jury_names}:
-        return wanted.name
-    return f"solution{wanted.suffix}" if given.lower() in starts else given
-
-
-def _clash(name: str, other: str) -> bool:
-    return name == other or name.startswith(f"{other}/") or other.startswith(f"{name}/")

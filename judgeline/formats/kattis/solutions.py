@@ -9,6 +9,7 @@ from judgeline.formats.kattis.programs import Programs
 from judgeline.formats.kattis.rules import RULES_FILE, Rule, Rules
 from judgeline.formats.kattis.tags import Tags
 from judgeline.formats.root import shown
+from judgeline.included import included_for, laid_over
 from judgeline.model.admission import TakesProgram
 from judgeline.model.files import File
 from judgeline.model.groups import Group
@@ -138,5 +139,10 @@ class SolutionReader:
         if not language:
             return None
         entry_point = next((rule.entrypoint for rule in reversed(rules) if rule.entrypoint), None)
-        program = Program(language=language, files=source.files, entry_point=entry_point)
-        return program
+        toolchain = self.programs.catalog.get(language)
+        if included := included_for(self.takes, toolchain):
+            program = laid_over(source.files, included, toolchain, self.programs.root.blobs)
+            # A lone file may have been renamed, and it starts without being told to.
+            several = len(source.files) > 1
+            return program.replace(entry_point=entry_point) if entry_point and several else program
+        return Program(language=language, files=source.files, entry_point=entry_point)
