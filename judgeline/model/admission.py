@@ -29,6 +29,10 @@ class TakesProgram(Frozen):
     input_file: RelativePath | None = None
     """The file that the program reads, instead of standard input."""
     output_file: RelativePath | None = None
+    profile: str | None = None
+    """A toolchain profile under which one file is chosen, and its extension names the language."""
+    solution_name: str | None = None
+    """The file that is preferred then, without its extension."""
 
 
 class TakesAnswers(Frozen):

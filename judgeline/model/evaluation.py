@@ -41,6 +41,10 @@ class JuryProtocol(StrEnum):
     ALGOJUDGE = "algojudge"
     KATTIS = "kattis"
     TESTLIB = "testlib"
+    TESTER = "tester"
+    """Takes `-exec COMMAND -seed N` and prints `Score = X`. We keep the solution's time."""
+    TOPCODER = "topcoder"
+    """A tester built on Topcoder's library, which takes its flags and keeps the time itself."""
 
 
 class JuryProgram(Frozen):
@@ -74,7 +78,18 @@ class Interactor(Frozen):
     max_passes: int = Field(default=1, ge=1)
 
 
-Evaluation = Annotated[Compare | Checker | Interactor, Field(discriminator="kind")]
+class Tester(Frozen):
+    """A program that makes a test from its seed, starts the solution, and gives a raw score."""
+
+    kind: Literal["tester"] = "tester"
+    program: JuryProgram
+    """Its time limit is what it may take on top of the solution's time."""
+    arguments: tuple[str, ...] = ()
+    cpus: int = Field(default=1, ge=1)
+    """The cores that the solution and the tester share."""
+
+
+Evaluation = Annotated[Compare | Checker | Interactor | Tester, Field(discriminator="kind")]
 
 
 def jury_programs_of(evaluation: Evaluation) -> tuple[JuryProgram, ...]:
@@ -85,3 +100,5 @@ def jury_programs_of(evaluation: Evaluation) -> tuple[JuryProgram, ...]:
             return evaluation.programs
         case Interactor():
             return tuple(filter(None, (evaluation.program, evaluation.checker)))
+        case Tester():
+            return (evaluation.program,)

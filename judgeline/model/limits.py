@@ -40,3 +40,5 @@ class BuildLimits(Frozen):
     memory_bytes: MemoryBytes = 2 * GIB
     log_bytes: OutputBytes = 256 * KIB
     product_bytes: OutputBytes = 64 * MIB
+    transcript: bool = False
+    """Whether the log also gives each command, and how it ended."""

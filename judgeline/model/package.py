@@ -1,6 +1,8 @@
 """A loaded package: the problem, and what its author shipped beside it."""
 
-from pydantic import Field
+from enum import StrEnum
+
+from pydantic import AwareDatetime, Field
 
 from judgeline.model.base import Frozen
 from judgeline.model.calibration import Calibration, Generator
@@ -10,16 +12,35 @@ from judgeline.model.solutions import JurySolution, TimeLimitRule
 MAIN_PHASE = "main"
 
 
+class Direction(StrEnum):
+    MAXIMIZE = "MAXIMIZE"
+    MINIMIZE = "MINIMIZE"
+
+
+class Ranking(Frozen):
+    """How a marathon's raw scores become a leaderboard."""
+
+    direction: Direction = Direction.MAXIMIZE
+    relative: bool = True
+
+
 class Phase(Frozen):
     name: str = MAIN_PHASE
     problem: Problem
+    id: str | None = None
+    """What is opened and closed. Phases that share an id share their times too."""
+    opens_at: AwareDatetime | None = None
+    closes_at: AwareDatetime | None = None
 
 
 class Package(Frozen):
     type: str
     """Such as `standard-io@1`. It only routes."""
     name: str
+    url: str | None = None
     phases: tuple[Phase, ...] = Field(min_length=1)
+    ranking: Ranking | None = None
+    """Set for a marathon, and only then."""
     solutions: tuple[JurySolution, ...] = ()
     time_limit_rule: TimeLimitRule | None = None
     """Set while the time limit is a placeholder that the jury's solutions must replace."""

@@ -43,6 +43,8 @@ class Test(Frozen):
     visibility: Visibility = Visibility.SECRET
     input: Blob | None = None
     answer: Blob | None = None
+    seed: str | None = Field(default=None, pattern=r"^[0-9]{1,19}$")
+    """For a tester. It is text because many readers of JSON round a number above 2^53."""
     max_score: float | None = 1
     """What passing earns, unless a jury program says otherwise. None has no ceiling."""
     failure_score: float = 0

@@ -5,6 +5,7 @@ from typing import Any
 
 from judgeline.errors import PackageError
 from judgeline.formats.algojudge.contest import CONFIG, load_output_only, load_standard_io
+from judgeline.formats.marathon.load import load_marathon
 from judgeline.formats.root import PackageRoot
 from judgeline.formats.settings import read_yaml
 from judgeline.model.package import Package
@@ -13,6 +14,7 @@ from judgeline.toolchains.catalog import Catalog
 TYPES: dict[str, Callable[[PackageRoot, Mapping[str, Any], Catalog], Package]] = {
     "standard-io@1": load_standard_io,
     "output-only@1": load_output_only,
+    "marathon@1": load_marathon,
 }
 
 

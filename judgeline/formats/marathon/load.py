@@ -1,0 +1,90 @@
+"""A marathon is one `Problem` for each phase, and a ranking."""
+
+from collections.abc import Mapping
+from datetime import datetime
+from itertools import combinations
+from typing import Any
+
+from judgeline.errors import PackageError
+from judgeline.formats.algojudge.contest import CONFIG
+from judgeline.formats.marathon.config import Config
+from judgeline.formats.marathon.tester import read_tester
+from judgeline.formats.root import PackageRoot
+from judgeline.formats.settings import blaming
+from judgeline.model.admission import TakesProgram
+from judgeline.model.base import KIB
+from judgeline.model.evaluation import Tester
+from judgeline.model.groups import Group, ScoreFold, VerdictFold
+from judgeline.model.limits import BuildLimits, Limits
+from judgeline.model.package import Package, Phase, Ranking
+from judgeline.model.problem import JuryScore, Problem, Test, Visibility
+from judgeline.toolchains.catalog import Catalog
+
+
+def load_marathon(root: PackageRoot, document: Mapping[str, Any], catalog: Catalog) -> Package:
+    with blaming(CONFIG):
+        config = Config.model_validate(document)
+    tester, tester_name = read_tester(root, config, catalog)
+    takes = TakesProgram(
+        profile="marathon",
+        solution_name=config.solution_name or tester_name.removesuffix("Tester") or None,
+        build_limits=BuildLimits(time_ms=config.compile_timeout, transcript=True),
+    )
+    for (name, phase), (later_name, later) in combinations(config.phases.items(), 2):
+        if phase.start_seed in later.seeds or later.start_seed in phase.seeds:
+            root.warn(CONFIG, f"{later_name} shares seeds with {name}, so members can tune to them")
+    return Package(
+        type="marathon@1",
+        name=config.name or root.name,
+        url=config.url,
+        phases=tuple(_phase(name, config, tester, takes) for name in config.phases),
+        ranking=Ranking(direction=config.score_direction, relative=config.relative_scoring_enabled),
+    )
+
+
+def _phase(name: str, config: Config, tester: Tester, takes: TakesProgram) -> Phase:
+    own = config.phases[name]
+    tests = tuple(
+        Test(
+            name=f"seed {seed}",
+            seed=str(seed),
+            visibility=Visibility.VISIBLE if name == "example" else Visibility.SECRET,
+            max_score=None,
+            failure_score=-1,
+            jury_score=JuryScore.EVEN_ON_FAILURE,
+        )
+        for seed in own.seeds
+    )
+    scoring = Group(
+        name=name,
+        children=tuple(range(1, len(tests) + 1)),
+        max_score=None,
+        score_fold=ScoreFold.MEAN,
+        verdict_fold=VerdictFold.PARTIAL_IF_ANY_PASSED,
+    )
+    problem = Problem(
+        tests=tests,
+        scoring=scoring,
+        evaluation=tester,
+        limits=Limits(time_ms=config.test_timeout, memory_bytes=config.memory_bytes),
+        takes=takes,
+        visible_excerpt_bytes=100 * KIB,
+    )
+    opens_at, closes_at = _times(config, own.phase_id)
+    return Phase(
+        name=name, problem=problem, id=own.phase_id, opens_at=opens_at, closes_at=closes_at
+    )
+
+
+def _times(config: Config, phase_id: str) -> tuple[datetime | None, datetime | None]:
+    """It is enough to state them in one of the sections that share a `phaseId`."""
+    sharing = [phase for phase in config.phases.values() if phase.phase_id == phase_id]
+    openings = {phase.opens_at for phase in sharing if phase.opens_at}
+    closings = {phase.closes_at for phase in sharing if phase.closes_at}
+    for key, stated in (("opensAt", openings), ("closesAt", closings)):
+        if len(stated) > 1:
+            raise PackageError(CONFIG, f"phaseId {phase_id!r} is given two different {key}")
+    opens_at, closes_at = min(openings, default=None), min(closings, default=None)
+    if opens_at and closes_at and closes_at <= opens_at:
+        raise PackageError(CONFIG, f"phaseId {phase_id!r}: closesAt must be after opensAt")
+    return opens_at, closes_at
