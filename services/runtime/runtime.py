@@ -8,6 +8,7 @@ from datetime import timedelta
 from functools import cached_property
 from pathlib import Path
 
+from judgeline.temporary import temporary_folder
 from services.runtime.blob_cache import BlobCache
 from services.runtime.bus import Bus
 from services.runtime.consuming import Consumers
