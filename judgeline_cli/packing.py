@@ -8,12 +8,13 @@ from stat import S_IFLNK
 from typing import IO
 
 from judgeline.errors import PackageError
+from judgeline.formats.root import is_shared_header
 
 _LEFT_OUT = {".git", ".hg", ".svn", "__pycache__"}
 
 
 def pack(folder: Path, into: IO[bytes]) -> None:
-    """Links stay links, so shared tests travel once and nothing outside the folder is read."""
+    """Links stay links, so shared tests travel once. A contest's shared header is copied in."""
     root = folder.resolve()
     with zipfile.ZipFile(
         into, "w", zipfile.ZIP_DEFLATED, compresslevel=1, strict_timestamps=False
@@ -36,7 +37,7 @@ def _walk(folder: Path) -> Iterator[Path]:
 def _add(archive: zipfile.ZipFile, path: Path, root: Path) -> None:
     name = path.relative_to(root).as_posix()
     try:
-        if path.is_symlink():
+        if path.is_symlink() and not is_shared_header(path, root):
             entry = zipfile.ZipInfo(name)
             entry.external_attr = (S_IFLNK | 0o777) << 16
             archive.writestr(entry, _destination(path, root))

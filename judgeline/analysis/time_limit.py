@@ -80,14 +80,17 @@ def derive(
     judge: "Judge",
     on_run: Callable[[JurySolution], None] | None = None,
     *,
-    afresh: bool = False,
+    afresh_by: Callable[[Problem, Program], Result] | None = None,
 ) -> Package:
-    """The package with its limit, which this machine remembers for as long as nothing changes."""
+    """The package with its limit, which this machine remembers for as long as nothing changes.
+
+    With `afresh_by`, that function judges the solutions, even if the limit is remembered.
+    """
     if package.time_limit_rule is None:
         return package
     runs = timing_runs(package)
     memo = _memo_file(package, judge)
-    if not afresh:
+    if not afresh_by:
         with suppress(OSError, ValueError):
             return _applied(package, _Derived.model_validate_json(memo.read_bytes()))
     results: dict[int, Result] = {}
@@ -96,7 +99,7 @@ def derive(
             solution, problem = runs[place]
             if on_run:
                 on_run(solution)
-            results[place] = judge.judge_entry(problem, _program(solution))
+            results[place] = (afresh_by or judge.judge_entry)(problem, _program(solution))
     faults = [r for r in results.values() if r.status is Status.INFRASTRUCTURE_FAILURE]
     if faults and len(faults) == len(results):
         cause, private = faults[0].cause or "", faults[0].private_detail or ""

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 
 from judgeline.analysis.excerpt import excerpt
 from judgeline.analysis.expectations import Tests, breaches, unsettled
+from judgeline.analysis.recall import Recall
 from judgeline.analysis.time_limit import derive
 from judgeline.errors import PackageError
 from judgeline.judge import Judge
@@ -51,8 +52,11 @@ def verify(
     package: Package, judge: Judge, on_progress: Callable[[str], None] = lambda _: None
 ) -> Verification:
     lacked_limit = package.time_limit_rule is not None
+    recall = Recall(judge)
     try:
-        package = derive(package, judge, lambda s: on_progress(f"Timing {s.path}"), afresh=True)
+        package = derive(
+            package, judge, lambda s: on_progress(f"Timing {s.path}"), afresh_by=recall.judge_entry
+        )
     except PackageError as error:
         # The table will say what is wrong with each solution, which helps more than stopping.
         warning = f"{error} Using {package.problem.limits.time_ms / 1000:g} s."
@@ -60,7 +64,7 @@ def verify(
     checks = []
     for solution in package.solutions:
         on_progress(f"Judging {solution.path}")
-        checks.append(_check(package, solution, judge))
+        checks.append(_check(package, solution, recall))
     warnings = package.warnings
     if all(check.ok is None for check in checks):
         warnings += ("The package has no solution that we can run, so nothing is verified.",)
@@ -73,7 +77,7 @@ def verify(
     )
 
 
-def _check(package: Package, solution: JurySolution, judge: Judge) -> SolutionCheck:
+def _check(package: Package, solution: JurySolution, judge: Recall) -> SolutionCheck:
     if solution.program is None:
         return SolutionCheck(
             path=solution.path,
@@ -93,7 +97,7 @@ def _check(package: Package, solution: JurySolution, judge: Judge) -> SolutionCh
 
 
 def _check_as(
-    package: Package, solution: JurySolution, program: Program, judge: Judge
+    package: Package, solution: JurySolution, program: Program, judge: Recall
 ) -> tuple[SolutionCheck, Tests]:
     problem, claims = package.problem, solution.expectations
     result = latest = judge.judge_entry(problem, program)
@@ -134,7 +138,7 @@ def _with_margin(
     solution: JurySolution,
     program: Program,
     tests: Tests,
-    judge: Judge,
+    judge: Recall,
 ) -> SolutionCheck:
     """A solution that must be too slow is given more time, to see by how much it is."""
     problem, toolchain = package.problem, judge.catalog.get(program.language)

@@ -1,6 +1,8 @@
 """`json-tests@1`: a JSON list of tests, bare or inside an object that also sets limits."""
 
 import json
+import re
+from functools import partial
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -21,8 +23,12 @@ from judgeline.toolchains.catalog import Catalog
 
 MAX_FILE_BYTES = 64 * MIB
 MAX_TESTS = 100_000
+MAX_DEPTH = 32
+MAX_TOKENS = 2_000_000
 MIN_TIME_MS, MAX_TIME_MS = 100, 10_000
 MIN_MEMORY_MIB, MAX_MEMORY_MIB = 32, 512
+_STRING_OR_MARK = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[][{},]')
+_STEPS = {"[": 1, "{": 1, "]": -1, "}": -1}
 
 
 class _Test(BaseModel):
@@ -88,15 +94,34 @@ def load_json_tests(root: PackageRoot, name: str, catalog: Catalog) -> Package:
 
 
 def _read(root: PackageRoot, name: str) -> _Document:
+    text = root.text(name, MAX_FILE_BYTES)
+    _check_shape(text, shown(name))
     try:
-        data = json.loads(root.text(name, MAX_FILE_BYTES))
+        data = json.loads(text, object_pairs_hook=partial(_without_repeats, shown(name)))
     except ValueError as error:
         raise PackageError(shown(name), f"is not JSON: {error}") from error
-    except RecursionError as error:
-        raise PackageError(shown(name), "is nested too deeply") from error
     if not isinstance(data, list | dict):
         raise PackageError(shown(name), "must hold a list of tests, or an object with `tests`")
     return _Document.checked({"tests": data} if isinstance(data, list) else data, root, name)
+
+
+def _check_shape(text: str, file: str) -> None:
+    """Before parsing, which would recurse and take many times the file's size in memory."""
+    depth = 0
+    for count, token in enumerate(_STRING_OR_MARK.finditer(text)):
+        depth += _STEPS.get(text[token.start()], 0)
+        if depth > MAX_DEPTH:
+            raise PackageError(file, f"is nested more than {MAX_DEPTH} deep")
+        if count >= MAX_TOKENS:
+            raise PackageError(file, f"holds more than {MAX_TOKENS:,} strings, commas and brackets")
+
+
+def _without_repeats(file: str, pairs: list[tuple[str, object]]) -> dict[str, object]:
+    found: dict[str, object] = {}
+    for key, value in pairs:
+        if found.setdefault(key, value) != value:
+            raise PackageError(file, f"one object gives {key[:40]!r} two different values")
+    return found
 
 
 def _test(root: PackageRoot, test: _Test, ordinal: int) -> Test:

@@ -12,7 +12,7 @@ from judgeline.formats.json_tests import load_json_tests
 from judgeline.formats.kattis.load import load_kattis
 from judgeline.formats.overrides import with_limits
 from judgeline.formats.polygon.load import load_polygon
-from judgeline.formats.root import PackageRoot, shown
+from judgeline.formats.root import MAX_FOLDER_DEPTH, PackageRoot, shown
 from judgeline.formats.settings import blaming
 from judgeline.model.package import Package
 from judgeline.temporary import temporary_folder
@@ -54,7 +54,7 @@ def load_package(
 
 def _load(path: Path, name: str, blobs: BlobFolder, catalog: Catalog) -> Package:
     if path.is_dir():
-        return _load_folder(PackageRoot(path, name, blobs), catalog)
+        return _load_folder(PackageRoot(path, name, blobs, has_neighbours=True), catalog)
     if not path.is_file():
         raise PackageError(shown(str(path)), "no such file or folder")
     stem = shown(path.stem)
@@ -71,10 +71,11 @@ def _load(path: Path, name: str, blobs: BlobFolder, catalog: Catalog) -> Package
 
 
 def _load_folder(root: PackageRoot, catalog: Catalog) -> Package:
-    found = _format_of(root)
-    if not found and len(names := root.names_in()) == 1 and root.is_folder(names[0]):
-        root = PackageRoot(root.path(names[0]), shown(names[0]), root.blobs)
+    for _ in range(MAX_FOLDER_DEPTH):
         found = _format_of(root)
+        if found or len(names := root.names_in()) != 1 or not root.is_folder(names[0]):
+            break
+        root = PackageRoot(root.path(names[0]), shown(names[0]), root.blobs)
     if not found:
         markers = ", ".join(format.marker for format in FORMATS)
         raise PackageError(root.name, f"is not a problem package: it has none of {markers}")

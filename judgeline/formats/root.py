@@ -18,6 +18,7 @@ from judgeline.text import readable
 MAX_SETTINGS_BYTES = MIB
 MAX_FOLDER_DEPTH = 32
 MAX_PROGRAM_ENTRIES = 10_000
+HEADERS = (".h", ".hh", ".hpp")
 _DESKTOP_LITTER = frozenset({"__MACOSX", "Thumbs.db", "desktop.ini"})
 
 
@@ -26,16 +27,36 @@ def shown(name: str) -> str:
     return unicodedata.normalize("NFC", readable(os.fsencode(name)))
 
 
+def is_shared_header(link: Path, package: Path) -> bool:
+    """Whether a link in the package leads to a C or C++ header in the contest's folder around it.
+
+    Contests keep one `validation.h` for all their problems. No other link may leave a package.
+    """
+    target = Path(os.path.realpath(link))
+    return (
+        link.name.endswith(HEADERS)
+        and target.name.endswith(HEADERS)
+        and Path(os.path.realpath(link.parent)).is_relative_to(package)
+        and target.is_relative_to(package.parent)
+        and not target.is_relative_to(package)
+        and target.is_file()
+    )
+
+
 class PackageRoot:
     """Names are relative to the package and use `/`. Every failure is a PackageError."""
 
-    def __init__(self, folder: Path, name: str, blobs: BlobFolder) -> None:
+    def __init__(
+        self, folder: Path, name: str, blobs: BlobFolder, *, has_neighbours: bool = False
+    ) -> None:
+        """`has_neighbours` is for a folder in its author's own tree, and never for an upload."""
         self.name = name
         """What the package is called when it does not say."""
         self.blobs = blobs
         self.warnings: dict[str, None] = {}
         self.left_out: set[str] = set()
         self._folder = Path(os.path.realpath(folder))
+        self._has_neighbours = has_neighbours
         self._stored: dict[Path, Blob] = {}
 
     def warn(self, file: str, cause: str) -> None:
@@ -51,9 +72,12 @@ class PackageRoot:
         if "\0" in name:
             raise PackageError(shown(name), "is not a file name")
         real = Path(os.path.realpath(self._folder / name))
-        if not real.is_relative_to(self._folder):
-            raise PackageError(shown(name), "leads outside the package")
-        return real
+        if real.is_relative_to(self._folder):
+            return real
+        if self._has_neighbours and is_shared_header(self._folder / name, self._folder):
+            self.warn(name, "links to a header beside the package; an archive needs a copy of it")
+            return real
+        raise PackageError(shown(name), "leads outside the package")
 
     def is_file(self, name: str) -> bool:
         with _naming(name):

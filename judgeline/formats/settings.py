@@ -1,11 +1,13 @@
 """Settings files: YAML under limits, and mistakes reported by file and key."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any, ClassVar, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 from ruamel.yaml import YAML, events
+from ruamel.yaml.constructor import SafeConstructor
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
 from judgeline.errors import PackageError
@@ -49,15 +51,25 @@ class Lenient(BaseModel):
                 yield from (f"{name}.{key}" for key in section.unknown_keys())
 
 
-def read_yaml(root: PackageRoot, name: str) -> dict[str, Any]:
-    return parse_yaml(root.text(name, MAX_YAML_BYTES), name)
+Warn = Callable[[str, str], None]
+"""Takes a file and a cause."""
 
 
-def parse_yaml(text: str, name: str) -> dict[str, Any]:
-    """A YAML 1.2 mapping. An empty file is an empty one."""
+def read_yaml(root: PackageRoot, name: str, *, last_key_wins: bool = False) -> dict[str, Any]:
+    return parse_yaml(root.text(name, MAX_YAML_BYTES), name, root.warn if last_key_wins else None)
+
+
+def parse_yaml(text: str, name: str, on_repeated_key: Warn | None = None) -> dict[str, Any]:
+    """A YAML 1.2 mapping. An empty file is an empty one.
+
+    A repeated key is refused, unless there is someone to tell that its last value is used.
+    """
+    loader = YAML(typ="safe", pure=True)
+    if on_repeated_key:
+        loader.Constructor = _letting_the_last_win(partial(on_repeated_key, name))
     try:
         _check_size(YAML(typ="safe", pure=True).parse(text))
-        document = YAML(typ="safe", pure=True).load(text)
+        document = loader.load(text)
     except MarkedYAMLError as error:
         line = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
         raise PackageError(shown(name), f"{line}{error.problem}") from error
@@ -67,6 +79,18 @@ def parse_yaml(text: str, name: str) -> dict[str, Any]:
     if not isinstance(document, dict | None):
         raise PackageError(shown(name), "must hold `key: value` lines")
     return {str(key): value for key, value in (document or {}).items()}
+
+
+def _letting_the_last_win(warn: Callable[[str], None]) -> type[SafeConstructor]:
+    class LastWins(SafeConstructor):
+        def check_mapping_key(
+            self, node: Any, key_node: Any, mapping: Any, key: Any, value: Any
+        ) -> bool:
+            if key in mapping:
+                warn(f"line {key_node.start_mark.line + 1}: {key!r} replaces its earlier value")
+            return True
+
+    return LastWins
 
 
 def _check_size(stream: Iterable[events.Event]) -> None:

@@ -98,7 +98,7 @@ class DataReader:
     def _settings(self, file: str, inherited: GroupSettings) -> GroupSettings:
         text = self._constants.filled(self._root.text(file, MAX_YAML_BYTES).encode()).decode()
         if text not in self._settings_by_text:
-            own = GroupSettings.checked(parse_yaml(text, file), self._root, file)
+            own = GroupSettings.checked(parse_yaml(text, file, self._root.warn), self._root, file)
             if self._compares:
                 _comparison(own.output_validator_args, file)
             self._settings_by_text[text] = own

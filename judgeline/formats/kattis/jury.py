@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from judgeline.errors import PackageError
 from judgeline.formats.kattis.metadata import METADATA_FILE, Metadata
-from judgeline.formats.kattis.programs import Programs
-from judgeline.formats.root import shown
+from judgeline.formats.kattis.programs import NOT_SOURCE, Programs
+from judgeline.formats.root import HEADERS, shown
 from judgeline.model.base import MIB
 from judgeline.model.evaluation import Checker, Interactor, JuryProgram, JuryProtocol
 from judgeline.model.files import File
@@ -14,8 +14,6 @@ from judgeline.model.program import Program
 
 _BUILD_SCRIPT = "build-script"
 _SCRIPTS = ("build", "run")
-_HEADERS = (".h", ".hh", ".hpp")
-_NOTES = (".md", ".txt", ".bin", ".exe", ".out", ".o", ".class", ".disabled", "README", *_HEADERS)
 
 
 @dataclass(frozen=True)
@@ -62,7 +60,7 @@ class Jury:
     def _whole_or_each(self, folder: str) -> tuple[JuryProgram, ...]:
         """The folder is the program, although drafts of the format put it one level down."""
         paths = self.programs.names_in(folder)
-        if any(self.programs.root.is_file(p) and not p.endswith(_NOTES) for p in paths):
+        if any(self.programs.root.is_file(p) and not p.endswith(NOT_SOURCE) for p in paths):
             return (self._program(folder, self.programs.files(folder)),)
         return self._each(folder)
 
@@ -70,11 +68,11 @@ class Jury:
         root, paths = self.programs.root, self.programs.names_in(folder)
         if any(root.is_file(f"{folder}/{script}") for script in _SCRIPTS):
             return (self._program(folder, self.programs.files(folder)),)
-        headers = [file for p in paths if p.endswith(_HEADERS) for file in self.programs.files(p)]
+        headers = [file for p in paths if p.endswith(HEADERS) for file in self.programs.files(p)]
         found = []
-        for path in paths:
+        for path in (path for path in paths if not path.endswith(NOT_SOURCE)):
             files = self.programs.files(path)
-            if not all(file.name.endswith(_NOTES) for file in files):
+            if not all(file.name.endswith(NOT_SOURCE) for file in files):
                 beside = headers if root.is_file(path) else []
                 found.append(self._program(path, (*files, *beside)))
         return tuple(found)

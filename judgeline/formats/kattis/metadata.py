@@ -108,9 +108,19 @@ class Metadata(Lenient):
         return str(self.name or "")
 
 
+def read_settings(root: PackageRoot, file: str) -> dict[str, Any]:
+    """The format's own tools take the last of repeated keys, and its generators rely on that."""
+    return read_yaml(root, file, last_key_wins=True) if root.is_file(file) else {}
+
+
 def read_metadata(root: PackageRoot) -> Metadata:
     """DOMjudge's name and time limit fill in for those that `problem.yaml` lacks."""
-    data = read_yaml(root, METADATA_FILE) if root.is_file(METADATA_FILE) else {}
+    data = read_settings(root, METADATA_FILE)
+    stated = data.get("limits")
+    if isinstance(stated, dict) and isinstance(stated.get("time_multipliers"), int | float):
+        # A slip for `time_multiplier`, which the legacy tools pass over.
+        root.warn(METADATA_FILE, "limits.time_multipliers is a number, not a map, and is ignored")
+        del stated["time_multipliers"]
     metadata = Metadata.checked(data, root, METADATA_FILE)
     if (version := metadata.problem_format_version) not in (*_LEGACY_VERSIONS, *_NEW_VERSIONS):
         root.warn(METADATA_FILE, f"unknown version {version!r} is read as {_NEW_VERSIONS[-1]}")

@@ -6,12 +6,19 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from judgeline.formats.kattis.constants import Constants
-from judgeline.formats.root import PackageRoot
+from judgeline.formats.root import HEADERS, PackageRoot
 from judgeline.model.admission import IncludedCode
 from judgeline.model.base import MIB
 from judgeline.model.files import File
 from judgeline.toolchains.catalog import Catalog
 
+NOT_SOURCE = (
+    *(".bin", ".exe", ".out", ".o", ".class", ".pyc", "__pycache__", ".dSYM"),
+    *(".disabled", ".template", ".bak", ".orig", ".swp", "~"),
+    *(".md", ".txt", ".pdf", ".log", ".yaml", ".json", ".in", ".ans", "README", "LICENSE"),
+    *HEADERS,
+)
+"""How the names end of what lies beside programs, and is none."""
 _EXTENSION_BY_CODE = {
     "c": ".c",
     "cgmp": ".c",

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from typing import Literal
 
 from judgeline.formats.kattis.globs import matches
+from judgeline.formats.kattis.metadata import read_settings
 from judgeline.formats.root import PackageRoot, shown
-from judgeline.formats.settings import Lenient, blaming, read_yaml
+from judgeline.formats.settings import Lenient, blaming
 from judgeline.model.solutions import Expectation
 from judgeline.model.verdict import Verdict
 
@@ -84,7 +85,7 @@ LEGACY_SCORING_FOLDERS = LEGACY_FOLDERS | {
 
 class Rules:
     def __init__(self, root: PackageRoot, by_folder: dict[str, Rule]) -> None:
-        stated = read_yaml(root, RULES_FILE) if root.is_file(RULES_FILE) else {}
+        stated = read_settings(root, RULES_FILE)
         self._by_pattern = dict(by_folder)
         self._parts: dict[str, list[tuple[str, Rule]]] = {}
         for key, data in stated.items():

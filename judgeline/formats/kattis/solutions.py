@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from judgeline.errors import PackageError
 from judgeline.formats.kattis.globs import matches
-from judgeline.formats.kattis.programs import Programs
+from judgeline.formats.kattis.programs import NOT_SOURCE, Programs
 from judgeline.formats.kattis.rules import RULES_FILE, Rule, Rules
 from judgeline.formats.kattis.tags import Tags
 from judgeline.formats.root import shown
@@ -18,10 +18,6 @@ from judgeline.model.program import Program
 from judgeline.model.solutions import Expectation, JurySolution
 from judgeline.model.verdict import Verdict
 
-_NOT_SOURCE = (
-    *(".bin", ".exe", ".out", ".o", ".class", ".pyc", "__pycache__", ".disabled", "~"),
-    *(".md", ".txt", ".yaml", ".json", ".in", ".ans"),
-)
 _DOMJUDGE_IGNORES_TAGS_IN = ("accepted", "wrong_answer", "time_limit_exceeded", "run_time_error")
 _FAILURES = (
     Verdict.WRONG_ANSWER,
@@ -51,7 +47,7 @@ def find_sources(programs: Programs) -> list[Source]:
         Source(shown(path.removeprefix("submissions/")), files, Tags.of(files, programs.root.blobs))
         for folder in programs.names_in("submissions")
         for path in programs.names_in(folder)
-        if not path.endswith(_NOT_SOURCE) and (files := programs.files(path))
+        if not path.endswith(NOT_SOURCE) and (files := programs.files(path))
     ]
 
 

@@ -10,11 +10,32 @@ from judgeline.model.base import MIB
 
 FILE = "problem.xml"
 MAX_BYTES = 16 * MIB
+MAX_DEPTH = 32
+MAX_ELEMENTS = 500_000
 MAX_POINTS = 1e9
 
 
 def mistake(cause: str) -> PackageError:
     return PackageError(FILE, shown(cause))
+
+
+class _BoundedBuilder(ElementTree.TreeBuilder):
+    def __init__(self) -> None:
+        super().__init__()
+        self._depth = self._elements = 0
+
+    def start(self, tag: str, attributes: dict[str, str], /) -> Element:
+        self._depth += 1
+        self._elements += 1
+        if self._depth > MAX_DEPTH:
+            raise mistake(f"is nested more than {MAX_DEPTH} deep")
+        if self._elements > MAX_ELEMENTS:
+            raise mistake(f"holds more than {MAX_ELEMENTS:,} elements")
+        return super().start(tag, attributes)
+
+    def end(self, tag: str, /) -> Element:
+        self._depth -= 1
+        return super().end(tag)
 
 
 def read_document(root: PackageRoot) -> Element:
@@ -23,7 +44,8 @@ def read_document(root: PackageRoot) -> Element:
     if "<!DOCTYPE" in text:
         raise mistake("must not have a DOCTYPE")
     try:
-        document = ElementTree.fromstring(text.lstrip())
+        builder = _BoundedBuilder()
+        document = ElementTree.fromstring(text.lstrip(), ElementTree.XMLParser(target=builder))
     except ElementTree.ParseError as error:
         raise mistake(f"is not XML: {error}") from error
     if document.tag != "problem":

@@ -6,7 +6,7 @@ from xml.etree.ElementTree import Element
 
 from judgeline.errors import PackageError
 from judgeline.formats.polygon.document import attribute, child, mistake
-from judgeline.formats.root import PackageRoot, shown
+from judgeline.formats.root import HEADERS, PackageRoot, shown
 from judgeline.model.admission import IncludedCode
 from judgeline.model.files import File
 from judgeline.model.program import Program
@@ -25,8 +25,7 @@ _TOOLCHAINS = (
     (r"java\.?[78]$", "java8"),
     (r"csharp\.mono", "csharp-mono"),
 )
-_HEADERS = (".h", ".hh", ".hpp")
-_IMPORTABLE = {"c": _HEADERS, "cpp": _HEADERS, "python": (".py",)}
+_IMPORTABLE = {"c": HEADERS, "cpp": HEADERS, "python": (".py",)}
 
 _PASSED = (Verdict.ACCEPTED, Verdict.PARTIAL)
 _WRONG = (Verdict.WRONG_ANSWER, Verdict.PARTIAL)
