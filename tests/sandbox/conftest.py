@@ -1,9 +1,25 @@
+import logging
 import subprocess
+from contextlib import closing
+from logging.handlers import BufferingHandler
 from pathlib import Path
 
 import pytest
 
-from tests.support.sandbox import Runner, public_folder
+from judgeline.sandbox.backends import BACKENDS, open_sandbox
+from tests.support.docker import require_engine
+from tests.support.sandbox import Runner, deny_cgroups, public_folder
+
+
+@pytest.fixture(scope="session", autouse=True)
+def no_sanitizer_complains():
+    """A launcher that `make test-sanitizers` built may fail where no run shows it."""
+    logger, heard = logging.getLogger("judgeline.sandbox"), BufferingHandler(10**6)
+    logger.addHandler(heard)
+    yield
+    logger.removeHandler(heard)
+    messages = [record.getMessage() for record in heard.buffer]
+    assert not [text for text in messages if "Sanitizer" in text or "runtime error" in text]
 
 
 @pytest.fixture(scope="session")
@@ -16,9 +32,16 @@ def specimens(tmp_path_factory):
     return folder
 
 
-@pytest.fixture
-def run(any_sandbox, specimens):
-    return Runner(any_sandbox, specimens)
+@pytest.fixture(scope="session", params=[*BACKENDS, "native-without-cgroup"])
+def run(request, specimens):
+    with pytest.MonkeyPatch.context() as patch:
+        if request.param == "native-without-cgroup":
+            deny_cgroups(patch)
+        elif request.param != "native":
+            require_engine()
+        opened = open_sandbox(request.param.removesuffix("-without-cgroup"))
+    with closing(opened):
+        yield Runner(opened, specimens)
 
 
 @pytest.fixture

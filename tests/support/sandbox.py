@@ -2,10 +2,14 @@
 
 import os
 import select
+import time
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from judgeline.model.base import MIB
 from judgeline.sandbox.interface import Mount, RunFacts, RunLimits, RunSpec
+from judgeline.sandbox.native import cgroups
 
 PATIENCE_SECONDS = 120
 ROOMY = RunLimits(cpu_ms=60_000, wall_ms=PATIENCE_SECONDS * 1000, memory_bytes=256 * MIB)
@@ -67,6 +71,26 @@ def read_some(descriptor):
 
 def read_to_end(descriptor):
     return b"".join(iter(lambda: read_some(descriptor), b""))
+
+
+def deny_cgroups(monkeypatch):
+    monkeypatch.setattr(cgroups, "own_cgroups", dict)
+
+
+def descendants(process):
+    """Parents come before their children."""
+    children = []
+    for listing in Path(f"/proc/{process}/task").glob("*/children"):
+        with suppress(FileNotFoundError, ProcessLookupError):
+            children += map(int, listing.read_text().split())
+    return [*children, *(further for child in children for further in descendants(child))]
+
+
+def eventually(condition):
+    deadline = time.monotonic() + PATIENCE_SECONDS / 4
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
 
 
 def public_folder(path, **files):

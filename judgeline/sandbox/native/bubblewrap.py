@@ -8,6 +8,8 @@ from collections.abc import Iterator, Mapping
 from functools import cache
 from pathlib import Path
 
+from judgeline.errors import HostError
+
 OLDEST_VERSION = (0, 5)
 SANDBOX_ID = 65534
 
@@ -52,7 +54,14 @@ def find_bubblewrap() -> Path:
         return Path(found)
     from judgeline.conda import ensure_environment
 
-    return ensure_environment("bubblewrap", ["bubblewrap=0.11"]) / "bin" / "bwrap"
+    try:
+        return ensure_environment("bubblewrap", ["bubblewrap=0.11"]) / "bin" / "bwrap"
+    except HostError as error:
+        raise HostError(
+            "no_bubblewrap",
+            f"The native sandbox needs bubblewrap 0.5 or later, not set-user-id ({error}). "
+            "Install the system's package, for example with `sudo apt-get install bubblewrap`.",
+        ) from error
 
 
 def _is_suitable(program: Path) -> bool:

@@ -30,7 +30,7 @@ class CgroupUnavailable(Exception):
         )
         super().__init__(
             f"Judgeline has no cgroup of its own ({reason}), so memory and processes are limited "
-            f"only by sampling, and a program can briefly exceed them. {fix}"
+            f"only by sampling, and a program can exceed them. {fix}"
         )
 
 

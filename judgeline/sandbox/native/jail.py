@@ -1,5 +1,6 @@
 """One bubblewrap jail with the resident launcher in it, and the cgroup that its runs live under."""
 
+import logging
 import os
 import socket
 import subprocess
@@ -15,6 +16,9 @@ from judgeline.sandbox.native.container import NativeContainer
 from judgeline.sandbox.native.remedies import explain_failure
 
 _PROBE = RunSpec(("/bin/sh",), RunLimits(10_000, 10_000, 64 << 20), held=True)
+_LOG_BYTES = 4096
+
+logger = logging.getLogger(__name__)
 
 
 class Jail:
@@ -36,6 +40,7 @@ class Jail:
             cleanup.callback(self._socket.shutdown, socket.SHUT_RDWR)
             self._check_health(log)
             self._cleanup = cleanup.pop_all()
+            self._process, self._log = process, log
 
     def send(self, descriptors: Sequence[int]) -> bool:
         """False when the launcher is gone."""
@@ -45,18 +50,27 @@ class Jail:
         return False
 
     def close(self) -> None:
-        self._cleanup.close()
+        if self._socket.fileno() < 0:
+            return
+        with self._cleanup:
+            self._socket.shutdown(socket.SHUT_RDWR)
+            status, complaint = self._process.wait(), _complaint_in(self._log)
+            if status or complaint:
+                logger.warning("The sandbox's launcher ended with status %d. %s", status, complaint)
 
     def _check_health(self, log: int) -> None:
         """Builds one whole container, so that a host which cannot is known before any run."""
         if self._socket.recv(16) != b"ready":
-            complaint = os.pread(log, 4096, 0).decode(errors="replace").strip()
-            raise HostError("sandbox_unavailable", explain_failure(complaint))
+            raise HostError("sandbox_unavailable", explain_failure(_complaint_in(log)))
         try:
             with NativeContainer(_PROBE, self.send):
                 pass
         except InfrastructureError as error:
             raise HostError("sandbox_unavailable", explain_failure(str(error))) from error
+
+
+def _complaint_in(log: int) -> str:
+    return os.pread(log, _LOG_BYTES, 0).decode(errors="replace").strip()
 
 
 def _spawn(connection: int, cgroup: SandboxCgroup | None, log: int) -> subprocess.Popen[bytes]:

@@ -35,5 +35,5 @@ def _remedy(complaint: str, proc: Path) -> str:
         )
     return (
         "It has to create namespaces and mounts. In a container, allow that with `--privileged`, "
-        "or with the capabilities that docs/sandbox.md lists and no seccomp or AppArmor profile."
+        "or in a pod with `privileged: true`. Or use `--sandbox docker`."
     )

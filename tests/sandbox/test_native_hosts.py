@@ -1,0 +1,176 @@
+"""Hosts that lack something: what `doctor` says of them, and who refuses to start."""
+
+import json
+import os
+import platform
+import shutil
+import subprocess
+import sys
+import tempfile
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+from judgeline import conda
+from judgeline.errors import HostError
+from judgeline.sandbox.backends import open_sandbox
+from judgeline.sandbox.checkup import check_sandbox
+from judgeline.sandbox.launcher_path import launcher_path
+from judgeline.sandbox.native.bubblewrap import find_bubblewrap
+from judgeline.sandbox.native.own_cgroups import UNIFIED, own_cgroups
+from judgeline.sandbox.native.remedies import explain_failure
+from judgeline_cli.commands import doctor
+from tests.support.sandbox import ROOMY, deny_cgroups, public_folder
+
+CHECKS = ("isolation", "CPU time", "wall time", "memory", "processes")
+
+
+def ask_doctor(*arguments, status=0):
+    result = CliRunner().invoke(doctor.command, arguments, catch_exceptions=False)
+    assert result.exit_code == status, result.output
+    return result.stdout
+
+
+@pytest.fixture
+def programs(tmp_path, monkeypatch):
+    """The only folder on the path."""
+    monkeypatch.setenv("PATH", str(tmp_path))
+    find_bubblewrap.cache_clear()
+    yield tmp_path
+    find_bubblewrap.cache_clear()
+
+
+def test_doctor_tries_every_limit(sandbox):
+    report = json.loads(ask_doctor("--json"))
+    assert report["checks"] == dict.fromkeys(CHECKS, True)
+    assert (report["can_judge"], report["isolation"]) == (True, sandbox.isolation)
+    assert report["enforces_all"] == (not sandbox.warnings)
+
+
+def test_doctor_notices_a_limit_that_does_not_hold(sandbox):
+    class Generous:
+        isolation, warnings = "generous", ()
+
+        def start(self, spec):
+            limits = replace(spec.limits, processes=200, memory_bytes=4 * ROOMY.memory_bytes)
+            return sandbox.start(replace(spec, limits=limits))
+
+    assert "does not enforce: memory, processes." in check_sandbox("native", Generous()).problem
+
+
+def test_without_a_cgroup_doctor_warns_once_and_names_the_fix(monkeypatch):
+    deny_cgroups(monkeypatch)
+    said = ask_doctor()
+    assert said.count("Warning:") == 1
+    assert "native/no-cgroup" in said
+    assert "Delegate=yes" in said
+
+
+def test_without_a_cgroup_a_worker_starts_only_when_allowed(monkeypatch):
+    deny_cgroups(monkeypatch)
+    monkeypatch.setenv("JUDGELINE_ALLOW_UNSANDBOXED", "0")
+    with pytest.raises(HostError, match=r"Delegate=yes.*JUDGELINE_ALLOW_UNSANDBOXED=1"):
+        open_sandbox(strict=True)
+    monkeypatch.setenv("JUDGELINE_ALLOW_UNSANDBOXED", "1")
+    with closing(open_sandbox(strict=True)) as opened:
+        assert opened.isolation == "native/no-cgroup"
+
+
+def test_another_system_is_told_to_use_linux(monkeypatch):
+    monkeypatch.setattr(sys, "platform", "darwin")
+    report = json.loads(ask_doctor("--json", status=3))
+    assert not report["can_judge"]
+    assert "needs Linux" in report["problem"]
+
+
+def test_a_missing_launcher_is_named(monkeypatch, tmp_path):
+    monkeypatch.setenv("JUDGELINE_LAUNCHER", str(tmp_path / "absent"))
+    assert "make setup" in ask_doctor(status=3)
+
+
+def test_bubblewrap_that_cannot_be_had_names_the_package(programs, monkeypatch):
+    def offline(*_):
+        raise HostError("install_failed", "no network")
+
+    monkeypatch.setattr(conda, "ensure_environment", offline)
+    said = ask_doctor(status=3)
+    assert "no network" in said
+    assert "apt-get install bubblewrap" in said
+
+
+def test_a_jail_that_will_not_start_is_quoted(programs):
+    script = '[ "$1" = --version ] && echo bubblewrap 0.9.0 && exit; echo no uid map >&2; exit 1'
+    (programs / "bwrap").write_text(f"#!/bin/sh\n{script}\n")
+    (programs / "bwrap").chmod(0o755)
+    assert "cannot start (no uid map)" in ask_doctor(status=3)
+
+
+@pytest.mark.parametrize(
+    ("file", "text", "remedy"),
+    [
+        (
+            "sys/kernel/apparmor_restrict_unprivileged_userns",
+            "1\n",
+            "sysctl -w kernel.apparmor_restrict_unprivileged_userns=0",
+        ),
+        ("sys/kernel/unprivileged_userns_clone", "0\n", "kernel.unprivileged_userns_clone=1"),
+        ("sys/user/max_user_namespaces", "0\n", "user.max_user_namespaces=15000"),
+        ("self/mountinfo", "1 2 0:3 /null /proc/kcore rw - tmpfs tmpfs rw\n", "Unmasked"),
+        ("sys/kernel/apparmor_restrict_unprivileged_userns", "0\n", "--privileged"),
+    ],
+)
+def test_each_block_has_its_remedy(tmp_path, monkeypatch, file, text, remedy):
+    monkeypatch.setattr(os, "geteuid", lambda: 1000)
+    for name, content in {"self/mountinfo": "", file: text}.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(content)
+    assert remedy in explain_failure("cannot mount proc", tmp_path)
+
+
+def test_an_old_kernel_is_named(monkeypatch):
+    monkeypatch.setattr(platform, "release", lambda: "5.4.0-200-generic")
+    assert "Linux 5.12" in explain_failure("cannot make the jail read-only")
+
+
+@pytest.mark.parametrize(
+    ("cgroup", "mount", "expected"),
+    [
+        ("0::/a/b", "/ /cg rw - cgroup2 none rw", {UNIFIED: "/cg/a/b"}),
+        ("0::/pod/a", "/pod /cg rw shared:4 - cgroup2 none rw", {UNIFIED: "/cg/a"}),
+        ("0::/other", "/pod /cg rw - cgroup2 none rw", {}),
+        ("3:cpu,pids:/a", "/ /cg rw - cgroup none rw,cpu,pids", {"cpu": "/cg/a", "pids": "/cg/a"}),
+    ],
+)
+def test_cgroups_are_found_wherever_they_are_mounted(tmp_path, cgroup, mount, expected):
+    public_folder(tmp_path, cgroup=f"{cgroup}\n", mountinfo=f"1 2 0:3 {mount}\n")
+    assert {name: str(path) for name, path in own_cgroups(tmp_path).items()} == expected
+
+
+# Everything is imported first, because that user may not be able to read this Python.
+AS_ORDINARY_USER = """
+import os
+import judgeline.sandbox.native.sandbox
+from judgeline_cli.commands.doctor import command
+
+if os.geteuid() == 0:
+    os.setgroups([])
+    os.setgid(54321)
+    os.setuid(54321)
+command(["--json"])
+"""
+
+
+def test_an_ordinary_user_can_judge():
+    with tempfile.TemporaryDirectory(dir="/tmp") as name:
+        folder = public_folder(Path(name))
+        launcher = shutil.copy(launcher_path(), folder)
+        finished = subprocess.run(
+            [sys.executable, "-c", AS_ORDINARY_USER],
+            env=os.environ | {"JUDGELINE_LAUNCHER": launcher, "JUDGELINE_CACHE": name},
+            capture_output=True,
+        )
+    assert finished.returncode == 0, finished
+    assert json.loads(finished.stdout)["checks"] == dict.fromkeys(CHECKS, True)
