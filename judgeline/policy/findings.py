@@ -41,7 +41,8 @@ def by_line(
     findings: Iterable[Finding], text: bytes, splices: Sequence[int] = ()
 ) -> list[Violation]:
     """In source order, each once. `splices` are where line ends were taken out of `text`."""
-    violations, line, counted = {}, 1, 0
+    violations: dict[Violation, None] = {}
+    line, counted = 1, 0
     for offset, rule, matched in sorted(findings):
         line += text.count(b"\n", counted, offset)
         counted = offset

@@ -1,6 +1,7 @@
 """The dictionary applied to a submission's files, and the verdict that says what it found."""
 
-from collections.abc import Collection, Sequence
+import re
+from collections.abc import Collection, Iterator, Sequence
 
 from judgeline.blobs import BlobFolder
 from judgeline.model.files import File
@@ -14,20 +15,8 @@ from judgeline.policy.uploads import shown
 from judgeline.toolchains.record import Toolchain
 
 MAX_LISTED = 100
-_C_FILES = (
-    ".c",
-    ".cc",
-    ".cpp",
-    ".cxx",
-    ".c++",
-    ".h",
-    ".hh",
-    ".hpp",
-    ".hxx",
-    ".inc",
-    ".ipp",
-    ".tcc",
-)
+_C_FILES = (".c", ".cc", ".cpp", ".cxx", ".c++", ".h", ".hh", ".hpp", ".hxx")
+_INCLUDED = re.compile(rb'include[ \t]*+"([^"\n]{1,255})"')
 
 
 def scan(
@@ -43,12 +32,7 @@ def scan(
     endings = (*toolchain.extensions, *(() if is_python else _C_FILES))
     own_files = {*jury_names, *(file.name for file in files)}
     budget, lines = Budget(), []
-    for file in files:
-        if len(files) > 1 and not file.name.lower().endswith(endings):
-            continue
-        # A file with control bytes is stored as it came, and compilers end a line at CR too.
-        text = blobs.read(file.blob).replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-        text = text.removeprefix(b"\xef\xbb\xbf")
+    for file, text in _sources(files, endings, blobs):
         try:
             if is_python:
                 violations = scan_python(text, dictionary, budget)
@@ -67,3 +51,22 @@ def scan(
     if len(lines) > MAX_LISTED:
         lines[MAX_LISTED:] = [f"and {len(lines) - MAX_LISTED} more"]
     return Rejection(verdict=Verdict.POLICY_VIOLATION, detail=detail, log="\n".join(lines))
+
+
+def _sources(
+    files: Sequence[File], endings: tuple[str, ...], blobs: BlobFolder
+) -> Iterator[tuple[File, bytes]]:
+    """The files that are named as source, then the others that those include."""
+    waiting: list[File] = []
+    others: dict[bytes, list[File]] = {}
+    for file in files:
+        if len(files) == 1 or file.name.lower().endswith(endings):
+            waiting.append(file)
+        else:
+            others.setdefault(file.name.rpartition("/")[2].encode(), []).append(file)
+    for file in waiting:
+        # A file with control bytes is stored as it came, and compilers end a line at CR too.
+        text = blobs.read(file.blob).replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        yield file, text.removeprefix(b"\xef\xbb\xbf")
+        for included in _INCLUDED.finditer(text) if others else ():
+            waiting += others.pop(included[1].rpartition(b"/")[2], [])

@@ -1,0 +1,127 @@
+import json
+import random
+import re
+from tempfile import mkdtemp
+
+import pytest
+
+from judgeline.assignment import apply_assignment
+from judgeline.errors import InfrastructureError
+from judgeline.formats.load import load_package
+from judgeline.model.base import MIB
+from tests.support.algojudge import CONFIG, algojudge
+from tests.support.packages import kattis, write_package
+from tests.support.problems import AC, result_of
+
+
+@pytest.fixture
+def load(tmp_path, blobs, catalog):
+    def run(files):
+        folder = write_package(tmp_path / mkdtemp(dir=tmp_path), files)
+        return load_package(folder, blobs, catalog).problem
+
+    return run
+
+
+@pytest.mark.parametrize("assignment", [None, {}, {"type": "output-only@1"}, {"groups": []}])
+def test_an_assignment_that_says_nothing_changes_nothing(load, assignment):
+    problem = load(algojudge(languages=["cpp"], feedback="groups"))
+    assert apply_assignment(problem, assignment) == problem
+
+
+def test_the_overlay_is_merged_before_precedence_so_a_groups_own_limit_still_wins(load, catalog):
+    groups = [{"group": 1, "points": 1}, {"group": 2, "points": 1, "limits": {"timeMs": 2000}}]
+    problem = load(algojudge(tests=("1a", "2a"), groups=groups))
+    problem = apply_assignment(problem, {"limits": {"timeMs": 500}})
+    limits = [problem.limits_for(test, catalog.get("python3")) for test in problem.tests]
+    assert [(own.time_ms, own.memory_bytes) for own in limits] == [
+        (500, 256 * MIB),
+        (2000, 256 * MIB),
+    ]
+
+
+def test_it_lies_over_any_format(load):
+    problem = load(kattis("limits: {time_limit: 5}\n"))
+    groups = [{"group": "sample", "examples": False}]
+    assignment = {"policy": True, "languages": ["c"], "feedback": "verdict", "groups": groups}
+    laid = apply_assignment(problem, assignment)
+    assert (problem.takes.dictionary, problem.test(1).visibility) == (False, "visible")
+    assert (laid.takes.dictionary, laid.test(1).visibility) == (True, "secret")
+    assert (laid.takes.languages, laid.feedback) == (("c",), "verdict")
+
+
+def test_a_group_worth_nothing_can_be_given_points(load):
+    problem = apply_assignment(load(algojudge()), {"groups": [{"group": 0, "points": 5}]})
+    result = result_of(problem, AC, AC, AC, AC)
+    assert (result.verdict, result.score, result.max_score) == ("accepted", 105, 105)
+
+
+@pytest.mark.parametrize(
+    ("assignment", "words"),
+    [
+        ({"limit": {}}, "limit: unknown key"),
+        ({"checker": {"source": "a.py"}}, "checker: unknown key"),
+        ({"limits": {"timeMs": 0}}, "limits.timeMs"),
+        ({"limits": {"timeMs": True}}, "limits.timeMs"),
+        ({"limits": {"timeMs": None}}, "cannot be null"),
+        ({"languages": "cpp"}, "languages"),
+        ({"groups": [{"group": 7}]}, "no group 7; there are 0, 1, 2"),
+        ({"groups": [{"group": 1}, {"group": "1"}]}, "listed twice"),
+        ({"groups": [{"group": 1, "points": float("nan")}]}, "groups.0.points"),
+        ({"feedback": "all"}, "feedback"),
+    ],
+)
+def test_a_bad_assignment_is_not_a_verdict_and_names_its_key(load, assignment, words):
+    with pytest.raises(InfrastructureError, match=re.escape(words)) as raised:
+        apply_assignment(load(algojudge()), assignment)
+    assert (raised.value.cause, raised.value.retryable) == ("bad_assignment", False)
+
+
+def test_a_types_range_of_limits_holds_for_assignments(tmp_path, blobs, catalog):
+    path = tmp_path / "p.json"
+    path.write_text(json.dumps([{"input": "", "expected": "", "hidden": False}]))
+    problem = load_package(path, blobs, catalog).problem
+    with pytest.raises(InfrastructureError, match="this type of problem allows"):
+        apply_assignment(problem, {"overrideLimits": {"python": {"timeMs": 3_600_000}}})
+
+
+def random_assignment(rng):
+    def some(**choices):
+        return {key: rng.choice(values) for key, values in choices.items() if rng.random() < 0.6}
+
+    def limits(*null):
+        return some(timeMs=[100, 900, *null], memoryBytes=[8 * MIB, 64 * MIB, *null])
+
+    def overrides():
+        return [None, limits(None), limits()]
+
+    groups = [
+        {"group": number} | some(points=[0, 7, 33.5], examples=[True, False], limits=overrides())
+        for number in rng.sample(range(3), rng.randint(1, 3))
+    ]
+    return some(
+        limits=[limits()],
+        overrideLimits=[some(python=overrides(), pypy3=overrides())],
+        languages=[[], ["cpp"], ["python", "c11-gcc"]],
+        groups=[groups],
+        policy=[True, False],
+        feedback=["tests", "groups", "verdict"],
+    )
+
+
+def merged(below, above, key=None):
+    if key == "groups":
+        by_number = {entry["group"]: entry for entry in above}
+        return [merged(entry, by_number.get(entry["group"], {})) for entry in below]
+    if isinstance(below, dict) and isinstance(above, dict):
+        return below | {key: merged(below.get(key), own, key) for key, own in above.items()}
+    return above
+
+
+def test_an_assignment_does_what_editing_the_config_would(load):
+    rng = random.Random(0)
+    for _ in range(100):
+        config, assignment = merged(CONFIG, random_assignment(rng)), random_assignment(rng)
+        laid = apply_assignment(load(algojudge(**config)), assignment)
+        assert laid == load(algojudge(**merged(config, assignment))), (config, assignment)
+        assert apply_assignment(laid, assignment) == laid
