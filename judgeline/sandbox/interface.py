@@ -81,6 +81,8 @@ class RunSpec:
     held: bool = False
     """Prepare the container, but start the program and its clocks only at `release`."""
     ignore_sigpipe: bool = False
+    image: str | None = None
+    """A Docker image to be the root, instead of the host's system folders. Not for `native`."""
 
 
 class Stop(Enum):

@@ -18,10 +18,14 @@ _HOST_SHORTAGES = {errno.ENOMEM, errno.ENOSPC, errno.EAGAIN, errno.EMFILE, errno
 
 
 def encode_request(spec: RunSpec) -> bytes:
+    if spec.image:
+        raise HostError(
+            "broken_toolchain", f"the image {spec.image} needs the docker or gvisor sandbox"
+        )
     strings = [string for entry in _entries(spec) for string in entry]
     request = "\0".join(strings) + "\0"
     if request.count("\0") != len(strings):
-        raise _bad_request("an argument, a variable or a path contains a NUL character")
+        raise bad_request("an argument, a variable or a path contains a NUL character")
     return os.fsencode(request)
 
 
@@ -47,7 +51,7 @@ def _entries(spec: RunSpec) -> Iterator[tuple[str, ...]]:
 def parts_under_scratch(path: str) -> tuple[str, ...]:
     inside = PurePosixPath(path)
     if not inside.is_relative_to(SCRATCH) or ".." in inside.parts:
-        raise _bad_request(f"{path} is not under {SCRATCH}")
+        raise bad_request(f"{path} is not under {SCRATCH}")
     return inside.relative_to(SCRATCH).parts
 
 
@@ -76,7 +80,7 @@ def failure_in(report: bytes) -> InfrastructureError:
     return kind("sandbox_failed", f"The sandbox failed: {text}.")
 
 
-def _bad_request(reason: str) -> InfrastructureError:
+def bad_request(reason: str) -> InfrastructureError:
     return InfrastructureError(
         "sandbox_failed", f"The sandbox refused the run: {reason}.", retryable=False
     )

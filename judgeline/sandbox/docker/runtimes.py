@@ -12,17 +12,35 @@ from judgeline.model.base import MIB
 
 @dataclass(frozen=True)
 class Runtime:
-    backend: str
     engine_name: str
     has_own_kernel: bool
     """Then the container's cgroup holds that kernel too, and the program's pages are its shmem."""
     headroom_bytes: int
     """What the cgroup allows beyond the program's limit, for all that is not the program."""
+    memory_doubt_bytes: int
+    """By how much the estimate of a brief peak may be too high."""
+    cpu_doubt_us: int
+    cpu_doubt_share: float
+    """With `cpu_doubt_us`, how much of the container's CPU time may not be the program's."""
 
 
 RUNTIMES = {
-    "docker": Runtime("docker", "runc", has_own_kernel=False, headroom_bytes=2 * MIB),
-    "gvisor": Runtime("gvisor", "runsc", has_own_kernel=True, headroom_bytes=96 * MIB),
+    "docker": Runtime(
+        "runc",
+        has_own_kernel=False,
+        headroom_bytes=2 * MIB,
+        memory_doubt_bytes=2 * MIB,
+        cpu_doubt_us=2000,
+        cpu_doubt_share=0.01,
+    ),
+    "gvisor": Runtime(
+        "runsc",
+        has_own_kernel=True,
+        headroom_bytes=96 * MIB,
+        memory_doubt_bytes=8 * MIB,
+        cpu_doubt_us=20_000,
+        cpu_doubt_share=0.1,
+    ),
 }
 
 _RUNSC_ENTRY = {"path": "/usr/bin/runsc", "runtimeArgs": ["--network=none", "--host-uds=open"]}

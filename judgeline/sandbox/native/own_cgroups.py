@@ -6,10 +6,13 @@ UNIFIED = ""
 """The key of the version 2 hierarchy, which names no controller."""
 
 
-def own_cgroups(process: Path = Path("/proc/self")) -> dict[str, Path]:
-    """By controller. A container often sees only a subtree of each hierarchy."""
+def own_cgroups(process: Path = Path("/proc/self"), member: Path | None = None) -> dict[str, Path]:
+    """By controller. A container often sees only a subtree of each hierarchy.
+
+    With `member`, they are that process's cgroups, where `process` sees them.
+    """
     paths: dict[str, PurePosixPath] = {}
-    for line in (process / "cgroup").read_text().splitlines():
+    for line in ((member or process) / "cgroup").read_text().splitlines():
         _, controllers, path = line.split(":", 2)
         paths |= dict.fromkeys(controllers.split(","), PurePosixPath(path))
     folders = {}

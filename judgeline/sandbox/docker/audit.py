@@ -1,0 +1,81 @@
+"""The shim's report, checked against the host's counters. Everything here is pure.
+
+The host counts the whole container, so its figures are upper bounds. The shim's are the program's
+own, but miss what the kernel forgets, such as a child that nobody can wait for.
+"""
+
+from dataclasses import replace
+
+from judgeline.errors import HostError
+from judgeline.sandbox.docker.counters import Reading
+from judgeline.sandbox.docker.runtimes import Runtime
+from judgeline.sandbox.interface import RunFacts, RunLimits, Stop
+
+
+class Audit:
+    def __init__(self, runtime: Runtime, limits: RunLimits, first: Reading) -> None:
+        """`first` is from just before the program's start."""
+        self._runtime, self._limits = runtime, limits
+        self._first = self._last = first
+        self._held_bytes = self._cache_bytes = 0
+        self._over_memory = False
+        self.host_cpu_us = 0
+
+    def note(self, reading: Reading) -> None:
+        # gVisor returns freed pages a moment late, so one reading above the limit proves nothing.
+        lasting_bytes = min(self._program_bytes(self._last), self._program_bytes(reading))
+        self._over_memory |= lasting_bytes > self._limits.memory_bytes
+        self._held_bytes = max(self._held_bytes, self._program_bytes(reading))
+        self._cache_bytes = max(self._cache_bytes, reading.cache_bytes)
+        self.host_cpu_us = reading.cpu_us - self._first.cpu_us
+        self._last = reading
+
+    @property
+    def is_over_a_limit(self) -> bool:
+        return self._over_memory or self._least_cpu_us > self._limits.cpu_ms * 1000
+
+    @property
+    def ran_out_of_memory(self) -> bool:
+        return self._over_memory or self._last.oom_kills > 0
+
+    def settle(self, claimed: RunFacts, *, stopped_by_audit: bool) -> RunFacts:
+        if self._last.oom_kills and not self._last.met_limit:
+            raise HostError(
+                "sandbox_failed",
+                "The host ran out of memory and killed the program below its limit.",
+            )
+        limit_bytes = self._limits.memory_bytes
+        peak_bytes = self._peak_bytes(claimed.memory_bytes or 0)
+        out_of_memory = claimed.out_of_memory or self.ran_out_of_memory
+        out_of_memory |= peak_bytes > limit_bytes + self._runtime.memory_doubt_bytes
+        cpu_us = min(max(claimed.cpu_us, self._least_cpu_us), self.host_cpu_us)
+        stopped = claimed.stopped
+        if stopped_by_audit and stopped is Stop.KILLED:
+            stopped = None if self._over_memory else Stop.CPU_LIMIT
+        memory_bytes = min(max(self._held_bytes, peak_bytes), limit_bytes)
+        return replace(
+            claimed,
+            cpu_us=cpu_us,
+            memory_bytes=limit_bytes if out_of_memory else memory_bytes,
+            out_of_memory=out_of_memory,
+            stopped=stopped,
+            stalled_ms=max(min(claimed.stalled_ms, claimed.wall_ms - cpu_us // 1000), 0),
+        )
+
+    @property
+    def _least_cpu_us(self) -> int:
+        doubt_us = self._runtime.cpu_doubt_us + self.host_cpu_us * self._runtime.cpu_doubt_share
+        return max(self.host_cpu_us - int(doubt_us), 0)
+
+    def _program_bytes(self, reading: Reading) -> int:
+        grown = reading.shared_bytes - self._first.shared_bytes
+        if self._runtime.has_own_kernel:
+            return grown
+        return grown + reading.anonymous_bytes - self._first.anonymous_bytes
+
+    def _peak_bytes(self, largest_process_bytes: int) -> int:
+        """For a peak between two readings. A process's own figure includes mapped files."""
+        if self._last.peak_bytes is None:
+            return min(largest_process_bytes, self._limits.memory_bytes)
+        before = self._first.anonymous_bytes + self._first.shared_bytes
+        return min(largest_process_bytes, self._last.peak_bytes - self._cache_bytes - before)

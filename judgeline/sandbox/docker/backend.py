@@ -1,0 +1,70 @@
+"""The front door of the `docker` and `gvisor` back ends.
+
+A run's `Shape` is what Docker must know in advance. The `Pool` keeps a `Standby` of that shape: a
+started container whose process 1, the launcher's shim, waits on a socket. The run's files go onto
+its `Stage`, the shim starts and times the program, and an `Audit` holds that against the cgroup.
+The engine only creates, starts and removes; no byte of a run passes through it.
+"""
+
+from contextlib import ExitStack
+
+from judgeline.errors import HostError, InfrastructureError
+from judgeline.sandbox.docker.container import DockerContainer
+from judgeline.sandbox.docker.engine import Engine, configured_address
+from judgeline.sandbox.docker.home import Home
+from judgeline.sandbox.docker.image import check_own_image, ensure_image
+from judgeline.sandbox.docker.pool import Pool
+from judgeline.sandbox.docker.runtimes import RUNTIMES, check_engine
+from judgeline.sandbox.docker.shape import Shape, shape_of
+from judgeline.sandbox.docker.standby import Standby
+from judgeline.sandbox.interface import Container, RunSpec
+from judgeline.sandbox.launcher_path import launcher_path
+
+
+class DockerSandbox:
+    warnings: tuple[str, ...] = ()
+    """Always empty: an engine that cannot enforce a limit is refused."""
+
+    def __init__(self, backend: str, *, owner: str = "") -> None:
+        launcher_path()
+        self._runtime = RUNTIMES[backend]
+        self._engine = Engine(configured_address())
+        with self._engine.client() as client:
+            info = client.info()
+        check_engine(self._runtime, info)
+        self.isolation = f"{backend}/cgroup-v{info.get('CgroupVersion', 1)}"
+        self._closed = False
+        with ExitStack() as held:
+            self._home = Home(owner)
+            held.callback(self._home.close)
+            self._home.sweep(self._engine)
+            self._pool = Pool(self._make)
+            held.callback(self._pool.close)
+            self._held = held.pop_all()
+
+    def start(self, spec: RunSpec) -> Container:
+        if self._closed:
+            raise InfrastructureError("sandbox_failed", "The sandbox is closed.")
+        try:
+            standby = self._pool.take(shape_of(spec), quiet=spec.held)
+            try:
+                return DockerContainer(spec, standby, self._pool.discard)
+            except BaseException:
+                self._pool.discard(standby)
+                raise
+        except FileNotFoundError as error:
+            message = f"The sandbox cannot start a run: {error}"
+            raise InfrastructureError("sandbox_failed", message) from error
+        except OSError as error:
+            raise HostError("sandbox_failed", f"The sandbox cannot start a run: {error}") from error
+
+    def close(self) -> None:
+        self._closed = True
+        self._held.close()
+
+    def _make(self, shape: Shape) -> Standby:
+        # Asked each time, since `docker image prune` may come at any time.
+        if shape.image:
+            check_own_image(self._engine, shape.image)
+        image = shape.image or ensure_image(self._engine)
+        return Standby(self._engine, self._home, self._runtime, image, shape)

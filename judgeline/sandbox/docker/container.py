@@ -1,0 +1,156 @@
+"""Our handle on one run, and the thread that follows it from outside. Its other side is shim.c."""
+
+import os
+import signal
+import socket
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import Future
+from contextlib import suppress
+from pathlib import Path, PurePosixPath
+from typing import Self
+
+from judgeline.errors import HostError
+from judgeline.sandbox import wire
+from judgeline.sandbox.docker import export
+from judgeline.sandbox.docker.audit import Audit
+from judgeline.sandbox.docker.standby import PATIENCE_SECONDS, Standby, is_readable
+from judgeline.sandbox.interface import PIPE, SCRATCH, RunFacts, RunSpec
+
+_READING_SECONDS = 0.01
+_COLLECT = b"c"
+
+
+class DockerContainer:
+    def __init__(self, spec: RunSpec, standby: Standby, discard: Callable[[Standby], None]) -> None:
+        self._spec, self._standby, self._discard = spec, standby, discard
+        piped = spec.stdin is PIPE
+        count = 2 + piped + len(spec.channels) + (spec.collect is not None)
+        streams = standby.furnish(spec, count, piped=piped)
+        for stream in streams:
+            os.set_blocking(stream, False)
+        self.ended = os.eventfd(0, os.EFD_CLOEXEC | os.EFD_NONBLOCK)
+        self._open = {*streams, self.ended}
+        self._export = streams.pop() if spec.collect else None
+        self.stdout, self.stderr, *rest = streams
+        self.stdin = rest.pop(0) if piped else None
+        self.channels = dict(zip((channel.path for channel in spec.channels), rest, strict=True))
+        self._lock = threading.Lock()
+        self._facts: Future[RunFacts] = Future()
+        self._follower: threading.Thread | None = None
+        self._killed = False
+        if not spec.held:
+            self.release()
+
+    def close_input(self, descriptor: int) -> None:
+        with self._lock:
+            if descriptor in self._open:
+                self._open.remove(descriptor)
+                os.close(descriptor)
+
+    def release(self) -> None:
+        self._begin(wire.RELEASE)
+
+    def kill(self) -> None:
+        self._killed = True
+        if not self._begin(wire.KILL):
+            self._order(wire.KILL)
+
+    def wait(self) -> RunFacts:
+        return self._facts.result()
+
+    def collect(self, into: Path) -> None:
+        """Once only."""
+        self.wait()
+        if self._spec.collect is None or self._export is None:
+            raise ValueError("the run's spec names nothing to collect")
+        folder = PurePosixPath(SCRATCH, *wire.parts_under_scratch(self._spec.collect.folder))
+        self._order(_COLLECT + os.fsencode(folder))
+        os.set_blocking(self._export, True)
+        with open(self._export, "rb", closefd=False) as stream:
+            export.receive(stream, self._spec.collect, into)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.kill()
+        try:
+            if self._follower:
+                self._follower.join()
+        finally:
+            with self._lock:
+                while self._open:
+                    os.close(self._open.pop())
+                self._standby.control.close()
+            self._discard(self._standby)
+
+    def _order(self, order: bytes) -> None:
+        with self._lock:
+            self._send(order)
+
+    def _send(self, order: bytes) -> None:
+        with suppress(OSError):
+            self._standby.control.send(order, socket.MSG_DONTWAIT | socket.MSG_NOSIGNAL)
+
+    def _begin(self, order: bytes) -> bool:
+        """False when the run has already had its first order."""
+        with self._lock:
+            if self._follower:
+                return False
+            audit = None
+            with suppress(OSError):
+                standby = self._standby
+                audit = Audit(standby.runtime, self._spec.limits, standby.counters.read())
+                self._send(order)
+            self._follower = threading.Thread(target=self._conclude, args=(audit,), daemon=True)
+            self._follower.start()
+            return True
+
+    def _conclude(self, audit: Audit | None) -> None:
+        try:
+            if audit is None:
+                raise wire.failure_in(b"")
+            self._facts.set_result(self._follow(audit))
+        except Exception as error:
+            # A shim that has stopped answering must not keep the streams open.
+            self._standby.remove()
+            self._facts.set_exception(error)
+        with self._lock:
+            if self.ended in self._open:
+                os.eventfd_write(self.ended, 1)
+
+    def _follow(self, audit: Audit) -> RunFacts:
+        started = time.monotonic()
+        deadline = started + self._spec.limits.wall_ms / 1000 + PATIENCE_SECONDS
+        over = stopped_by_audit = False
+        while not over:
+            over = is_readable(self._standby.control.fileno(), _READING_SECONDS)
+            with suppress(OSError):
+                audit.note(self._standby.counters.read())
+            if not over and audit.is_over_a_limit and not (stopped_by_audit or self._killed):
+                stopped_by_audit = True
+                self._order(wire.KILL)
+            if not over and time.monotonic() > deadline:
+                raise HostError("sandbox_failed", "The sandbox's container does not answer.")
+        wall_ms = round((time.monotonic() - started) * 1000)
+        report, _ = self._standby.receive()
+        if not report and (audit.ran_out_of_memory or self._standby.died_for_memory()):
+            claimed = _killed_for_memory(audit.host_cpu_us, wall_ms)
+        else:
+            claimed = wire.decode_report(report)
+        return audit.settle(claimed, stopped_by_audit=stopped_by_audit)
+
+
+def _killed_for_memory(cpu_us: int, wall_ms: int) -> RunFacts:
+    """What the shim would have said, had the kernel not taken it along with the program."""
+    return RunFacts(
+        exit_code=None,
+        signal=signal.SIGKILL,
+        cpu_us=cpu_us,
+        wall_ms=wall_ms,
+        memory_bytes=None,
+        out_of_memory=True,
+        stopped=None,
+    )

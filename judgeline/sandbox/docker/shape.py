@@ -1,0 +1,107 @@
+"""The part of a run that Docker fixes when it makes the container, and how Docker is told it."""
+
+import mmap
+import stat
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from judgeline.model.base import MIB
+from judgeline.sandbox.docker.runtimes import Runtime
+from judgeline.sandbox.interface import SCRATCH, Mount, RunSpec
+from judgeline.sandbox.wire import bad_request
+
+SHARED_MEMORY = "/dev/shm"
+_INODES = 16384
+_ROOM_STEP_BYTES = MIB
+# The runtime's own start-up happens inside the container's limits.
+_LEAST_MEMORY_BYTES = 16 * MIB
+_LEAST_PROCESSES = 8
+_GVISOR_THREADS = 256
+
+
+@dataclass(frozen=True)
+class Shape:
+    image: str | None
+    mounts: tuple[Mount, ...]
+    inodes: tuple[int, ...]
+    """Of the mounts: a spare must not show a folder that has since been replaced."""
+    memory_bytes: int
+    processes: int
+    scratch_bytes: int
+    copied_bytes: int
+    """What the run's scratch files take, which is held against neither of its limits."""
+    cores: tuple[int, ...]
+
+    def cgroup_bytes(self, runtime: Runtime) -> int:
+        wanted = self.memory_bytes + self.copied_bytes + runtime.headroom_bytes
+        return max(wanted, _LEAST_MEMORY_BYTES)
+
+
+def shape_of(spec: RunSpec) -> Shape:
+    limits = spec.limits
+    # To Docker, zero and below mean no limit.
+    if min(vars(limits).values()) < 1:
+        raise bad_request("a limit is out of range")
+    sizes = (file.host.stat().st_size + mmap.PAGESIZE for file in spec.scratch_files)
+    # Rounded, so that a checker's runs share a shape.
+    copied_bytes = -(-sum(sizes) // _ROOM_STEP_BYTES) * _ROOM_STEP_BYTES
+    return Shape(
+        image=spec.image,
+        mounts=spec.mounts,
+        inodes=tuple(map(_inode_if_public, spec.mounts)),
+        memory_bytes=limits.memory_bytes,
+        processes=limits.processes,
+        scratch_bytes=limits.scratch_bytes,
+        copied_bytes=copied_bytes,
+        cores=spec.cores,
+    )
+
+
+def host_config(shape: Shape, runtime: Runtime, mounts: Sequence[Mount]) -> dict[str, Any]:
+    """`mounts` are what the container needs beside the run's own."""
+    processes = max(shape.processes, _LEAST_PROCESSES) + 1
+    options = "rw,exec,nosuid,nodev,mode=1777"
+    if runtime.has_own_kernel:
+        # The shim limits the program's processes. Each costs gVisor several on the host.
+        processes = 4 * processes + _GVISOR_THREADS
+    else:
+        options += f",nr_inodes={_INODES + shape.copied_bytes // mmap.PAGESIZE}"
+    return {
+        "Runtime": runtime.engine_name,
+        "ReadonlyRootfs": True,
+        "CapDrop": ["ALL"],
+        "SecurityOpt": ["no-new-privileges"],
+        "NetworkMode": "none",
+        "IpcMode": "none",  # private, and without Docker's own /dev/shm
+        "Init": False,
+        "LogConfig": {"Type": "none"},
+        "Memory": shape.cgroup_bytes(runtime),
+        "MemorySwap": shape.cgroup_bytes(runtime),
+        "PidsLimit": processes,
+        "CpusetCpus": ",".join(map(str, shape.cores)),
+        "Tmpfs": {
+            SCRATCH: f"{options},size={shape.scratch_bytes + shape.copied_bytes}",
+            SHARED_MEMORY: f"{options},size={shape.scratch_bytes}",
+        },
+        "Mounts": [_read_only(mount) for mount in (*mounts, *shape.mounts)],
+    }
+
+
+def _read_only(mount: Mount) -> dict[str, Any]:
+    # Docker would leave what is mounted below the folder writable.
+    return {
+        "Type": "bind",
+        "Source": str(mount.host.absolute()),
+        "Target": mount.inside,
+        "ReadOnly": True,
+        "BindOptions": {"NonRecursive": True},
+    }
+
+
+def _inode_if_public(mount: Mount) -> int:
+    status = mount.host.stat()
+    needed = stat.S_IROTH | (stat.S_IXOTH if stat.S_ISDIR(status.st_mode) else 0)
+    if status.st_mode & needed != needed:
+        raise bad_request(f"{mount.host} is not readable by every user")
+    return status.st_ino
