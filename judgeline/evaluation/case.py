@@ -59,7 +59,9 @@ class Case:
         assert isinstance(takes, TakesProgram)
         spec = self._spec()
         if takes.output_file:
-            channel = Channel(f"{SCRATCH}/{takes.output_file}", Direction.FROM_PROGRAM)
+            channel = Channel(
+                f"{SCRATCH}/{takes.output_file}", Direction.FROM_PROGRAM, reopenable=True
+            )
             spec = replace(spec, channels=(channel,))
         if takes.input_file:
             named = Mount(self.input or self.empty_file("input"), f"{SCRATCH}/{takes.input_file}")

@@ -39,6 +39,8 @@ class Channel:
 
     path: str
     direction: Direction
+    reopenable: bool = False
+    """For one from the program: it ends with the run, not when the program first closes it."""
 
 
 class Piped(Enum):

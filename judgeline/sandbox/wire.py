@@ -6,14 +6,13 @@ from collections.abc import Iterator
 from pathlib import PurePosixPath
 
 from judgeline.errors import HostError, InfrastructureError
-from judgeline.sandbox.interface import SCRATCH, Direction, Piped, RunFacts, RunSpec, Stop
+from judgeline.sandbox.interface import SCRATCH, Channel, Direction, Piped, RunFacts, RunSpec, Stop
 
 STDIN_FILE = "/.stdin"
 KILL = b"k"
 RELEASE = b"r"
 
 _STOPS = (None, Stop.CPU_LIMIT, Stop.WALL_LIMIT, Stop.KILLED)
-_CHANNEL_KEYS = {Direction.TO_PROGRAM: "channel_in", Direction.FROM_PROGRAM: "channel_out"}
 _HOST_SHORTAGES = {errno.ENOMEM, errno.ENOSPC, errno.EAGAIN, errno.EMFILE, errno.ENFILE}
 
 
@@ -45,7 +44,13 @@ def _entries(spec: RunSpec) -> Iterator[tuple[str, ...]]:
         yield from ((key, file.inside, str(file.host.absolute())) for file in files)
     if not isinstance(spec.stdin, Piped | None):
         yield "stdin", STDIN_FILE, str(spec.stdin.absolute())
-    yield from ((_CHANNEL_KEYS[channel.direction], channel.path) for channel in spec.channels)
+    yield from ((_channel_key(channel), channel.path) for channel in spec.channels)
+
+
+def _channel_key(channel: Channel) -> str:
+    if channel.direction is Direction.TO_PROGRAM:
+        return "channel_in"
+    return "channel_log" if channel.reopenable else "channel_out"
 
 
 def parts_under_scratch(path: str) -> tuple[str, ...]:

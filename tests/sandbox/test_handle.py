@@ -2,6 +2,7 @@
 
 import os
 import signal
+from dataclasses import replace
 
 from judgeline.sandbox.interface import PIPE, Channel, Direction, Stop
 from tests.support.sandbox import finish, is_readable, read_some, read_to_end
@@ -36,6 +37,16 @@ def test_a_channel_ends_when_the_program_closes_it(run):
     with run.start("/bin/sh", "-c", line, stdin=PIPE, channels=(OUTWARD,)) as container:
         assert read_to_end(container.channels[OUTWARD.path]) == b"last\n"
         assert not is_readable(container.ended, 0)
+
+
+def test_a_reopenable_channel_ends_only_with_the_run(run):
+    line = "echo one > /tmp/out; read _; echo two >> /tmp/out"
+    log = replace(OUTWARD, reopenable=True)
+    with run.start("/bin/sh", "-c", line, stdin=PIPE, channels=(log,)) as container:
+        assert read_some(container.channels[log.path]) == b"one\n"
+        assert not is_readable(container.channels[log.path], 0.1)
+        container.close_input(container.stdin)
+        assert read_to_end(container.channels[log.path]) == b"two\n"
 
 
 def test_a_channel_that_is_never_opened_ends_with_the_run(run):

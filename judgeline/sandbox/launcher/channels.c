@@ -25,6 +25,7 @@ int channels_add(struct channels *channels, const struct placement *placement) {
     struct channel *channel = &channels->each[channels->count++];
     *channel = (struct channel){to_program, path, to_program ? reader : writer, -1, false};
     if (to_program) return writer;
+    if (placement->kind == PLACE_CHANNEL_LOG) return reader;
     if (!channels->closings)
         channels->closings = must(inotify_init1(IN_NONBLOCK | IN_CLOEXEC), "watch the channels");
     /* Once the program has closed its end, ours must not keep the pipe open. */

@@ -32,7 +32,7 @@ static const char *const PLACEMENTS[] = {
     [PLACE_MOUNT] = "mount",           [PLACE_FILE] = "file",
     [PLACE_STDIN] = "stdin",           [PLACE_COPY] = "copy",
     [PLACE_FOLDER] = "folder",         [PLACE_CHANNEL_IN] = "channel_in",
-    [PLACE_CHANNEL_OUT] = "channel_out",
+    [PLACE_CHANNEL_OUT] = "channel_out", [PLACE_CHANNEL_LOG] = "channel_log",
 };
 
 static char *take(struct parser *parser) {

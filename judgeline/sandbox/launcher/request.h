@@ -19,7 +19,8 @@ enum placement_kind {
     PLACE_COPY,        /* a writable copy of a host file */
     PLACE_FOLDER,      /* an empty, writable folder */
     PLACE_CHANNEL_IN,  /* a named pipe that the program reads */
-    PLACE_CHANNEL_OUT, /* one that it writes */
+    PLACE_CHANNEL_OUT, /* one that it writes, until it first closes it */
+    PLACE_CHANNEL_LOG, /* one that it writes, and may open again until the run ends */
 };
 
 struct placement {
