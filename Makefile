@@ -3,7 +3,12 @@ BIN := .venv/bin
 INSTALLED := .venv/.installed
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: setup demo test lint bench
+LAUNCHER := judgeline/sandbox/launcher
+CHECKS := $(CURDIR)/.venv/launcher-checks
+SANITIZE := -O1 -g -fno-sanitize-recover=all -fsanitize=address,undefined
+FUZZ_SECONDS ?= 60
+
+.PHONY: setup demo test test-cgroup-v2 test-sanitizers fuzz lint bench
 
 setup: $(INSTALLED)
 
@@ -12,6 +17,22 @@ demo: setup
 
 test: setup
 	$(BIN)/pytest $(ARGS)
+
+test-cgroup-v2: setup
+	.ci/cgroup-v2-guest $(ARGS)
+
+test-sanitizers: setup
+	$(MAKE) -B -C $(LAUNCHER) CC=gcc OUTPUT=$(CHECKS)/launcher BUILD_FLAGS='$(SANITIZE) \
+		-static-libasan -static-libubsan $(CURDIR)/tests/sandbox/launcher/sanitizer_options.c'
+	JUDGELINE_LAUNCHER=$(CHECKS)/launcher $(BIN)/pytest tests/sandbox -k native $(ARGS)
+
+# Needs clang and libclang-rt-dev. An input that fails is saved in $(CHECKS).
+fuzz: setup
+	mkdir -p $(CHECKS)/requests
+	$(BIN)/python tests/sandbox/launcher/write_seeds.py $(CHECKS)/requests
+	clang -D_GNU_SOURCE $(SANITIZE),fuzzer -I$(LAUNCHER) -o $(CHECKS)/fuzz \
+		tests/sandbox/launcher/fuzz_request.c $(LAUNCHER)/request.c
+	cd $(CHECKS) && ./fuzz -max_total_time=$(FUZZ_SECONDS) -max_len=8192 -rss_limit_mb=1024 requests
 
 lint: setup
 	$(BIN)/ruff check .
