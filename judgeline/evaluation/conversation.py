@@ -1,7 +1,8 @@
 """Carrying the bytes between a submission and an interactor.
 
-Each side waits when the other does not read, as on a plain pipe. But neither sees the other's end
-before its outcome is known, and what is written to a side that has ended is dropped.
+Each side waits when the other does not read, as on a plain pipe. But the interactor does not see
+the submission's end before its outcome is known, and what is written to a side that has ended is
+dropped. An interactor may close its output and listen on: the submission's input then ends.
 
 Both share one deadline: the submission's wall guard, plus an allowance for each reply, so that our
 carrying is not charged to it. Only an interactor that cannot be busy with the submission's queries
@@ -72,6 +73,8 @@ class _Conversation:
                 juror.kill()
             self._wait(LOOK_AGAIN_S if ending.is_probing else _TICK_S)
             ending.pass_on()
+            if juror.stdout.ended and not self._to_contestant.is_behind:
+                self._to_contestant.close()
         if not juror.is_done or ending.jury_was_cut_short:
             return None
         try:

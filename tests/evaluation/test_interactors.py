@@ -84,6 +84,12 @@ def test_a_refusal_is_heard_though_the_program_reads_nothing(one):
     assert outcome.wall_ms < 60_000
 
 
+def test_an_interactor_may_end_the_programs_input_and_listen_on(one):
+    interactor = "print('1 ' * 10**5, flush=True); os.close(1); decide(input() == '100000')"
+    source = "import sys; print(len(sys.stdin.read().split()))"
+    assert ending(one.judge(interactive(one, interactor), source)) == "accepted"
+
+
 def test_large_messages_arrive_whole_in_both_directions(one):
     interactor = "text = str(list(range(10**5))); print(text, flush=True); decide(input() == text)"
     assert ending(one.judge(interactive(one, interactor), "print(input())")) == "accepted"
