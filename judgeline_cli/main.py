@@ -12,6 +12,8 @@ COMMANDS = {
     "Without servers": {
         "judge": "Judge one source file against a problem.",
         "verify": "Judge a package's own solutions against their expected verdicts.",
+        "trial": "Measure a package's model solutions, and suggest limits.",
+        "complexity": "Estimate how an accepted program's running time grows.",
         "toolchains": "List the languages, or install some.",
         "sandbox-image": "Make the image for the docker and gvisor back ends.",
         "doctor": "Say what this host can enforce, and how to fix what it cannot.",

@@ -1,0 +1,99 @@
+"""Which size to time next. Pure.
+
+The fixed cost comes first. Then each listed size runs once, until one takes long enough or fails.
+If that leaves too few points, the gaps are halved. Last, the sizes that the result rests on take
+turns at running again, so that one noisy spell cannot fall on all the runs of one size.
+"""
+
+import math
+from itertools import pairwise
+
+from judgeline.analysis.complexity_fit import could_show_flatness, fit_of, is_flat
+from judgeline.analysis.complexity_timings import MIN_FITTED, Timings
+
+RUN_LIMIT_MS = 2500
+CPU_BUDGET_MS = 12_000
+WALL_BUDGET_MS = 90_000
+"""Bounds what CPU time does not: making inputs, and programs that sleep."""
+_ENOUGH_MS = 1000
+_SHORT_MS = 500
+_FIXED_COST_RUNS = 3
+_SHORT_RUNS, _LONG_RUNS = 3, 2
+_RUNS_IN_DOUBT = 5
+_FLATNESS_RUNS = 12
+_MAX_SIZES_BETWEEN = 8
+
+
+def next_size(timings: Timings) -> int | None:
+    if is_over_budget(timings):
+        return None
+    tiny = timings.tiny
+    if tiny not in timings.stops and len(timings.runs.get(tiny, ())) < _FIXED_COST_RUNS:
+        return tiny
+    return next_listed(timings) or _between(timings) or _repeat(timings)
+
+
+def is_over_budget(timings: Timings) -> bool:
+    return timings.cpu_ms >= CPU_BUDGET_MS or timings.wall_ms >= WALL_BUDGET_MS
+
+
+def next_listed(timings: Timings) -> int | None:
+    for n in timings.sizes:
+        if n not in timings.runs:
+            return None if n in timings.stops else n
+        if timings.own_ms(n) >= _ENOUGH_MS:
+            return None
+    return None
+
+
+def _between(timings: Timings) -> int | None:
+    """Only for a program that outgrew the list: one that is too fast gains nothing by it."""
+    unlisted = {*timings.runs, *timings.stops} - {timings.tiny, *timings.sizes}
+    too_slow = [n for n, stop in timings.stops.items() if stop.by == "time"]
+    measurable = timings.measurable
+    if (
+        len(measurable) >= MIN_FITTED
+        or not timings.runs
+        or not (too_slow or any(timings.own_ms(n) >= _ENOUGH_MS for n in measurable))
+        or len(unlisted) >= _MAX_SIZES_BETWEEN
+        or any(n in timings.stops and n not in too_slow and n > timings.tiny for n in unlisted)
+    ):
+        return None
+    ceiling = min((n for n in too_slow if n not in timings.runs), default=None)
+    known = [n for n in sorted(timings.runs) if ceiling is None or n < ceiling]
+    first = known.index(measurable[0]) if measurable and measurable[0] in known else len(known)
+    marks = known[max(first - 1, 0) :] + ([ceiling] if ceiling else [])
+
+    def height_ms(n: int) -> float:
+        return 2 * RUN_LIMIT_MS if n == ceiling else max(timings.own_ms(n), timings.floor_ms / 2)
+
+    gaps = [
+        (height_ms(high) / height_ms(low), middle)
+        for low, high in pairwise(marks)
+        if low < (middle := round(math.sqrt(low * high))) < high and middle not in timings.stops
+    ]
+    return max(gaps)[1] if gaps else None
+
+
+def _repeat(timings: Timings) -> int | None:
+    if not timings.runs:
+        return None
+    fit, largest = fit_of(timings), max(timings.runs)
+    wanted = {
+        n: _SHORT_RUNS if min(timings.runs[n]) < _SHORT_MS else _LONG_RUNS
+        for n in (*timings.fitted, largest)
+    }
+    if fit and len(fit.classes) > 1:
+        wanted = dict.fromkeys(wanted, _RUNS_IN_DOUBT)
+    if not fit and could_show_flatness(timings):
+        # As often at both ends, or the one with more runs would look the faster.
+        runs = _RUNS_IN_DOUBT if is_flat(timings) else _FLATNESS_RUNS
+        wanted |= {timings.tiny: runs, largest: runs}
+    due = [
+        (len(timings.runs[n]), n)
+        for n, runs in wanted.items()
+        if len(timings.runs[n]) < runs
+        and n not in timings.stops
+        and timings.cpu_ms + min(timings.runs[n]) <= CPU_BUDGET_MS
+    ]
+    return min(due)[1] if due else None

@@ -1,0 +1,107 @@
+"""What has been measured for an estimate, and what follows from it without any fitting."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from judgeline.model.base import Frozen
+
+MIN_MEASURABLE_MS = 20
+MIN_FITTED = 3
+_FITTED_SIZE_SPAN = 8
+_FITTED_TIME_SPAN = 20
+
+
+class Sizes(Frozen):
+    kind: Literal["sizes"] = "sizes"
+    sizes: tuple[int, ...]
+    """Rising."""
+
+
+class Timed(Frozen):
+    kind: Literal["timed"] = "timed"
+    n: int
+    cpu_ms: float
+    wall_ms: int = 0
+    """With the making of its input."""
+    input_bytes: int = 0
+
+
+class Stopped(Frozen):
+    """A run that gave no time."""
+
+    kind: Literal["stopped"] = "stopped"
+    n: int | None
+    """None when the generator could not list its sizes."""
+    by: Literal["time", "crash", "generator"]
+    reason: str
+    private: str = ""
+    cpu_ms: float = 0
+    wall_ms: int = 0
+
+
+Finding = Sizes | Timed | Stopped
+
+
+class Timings:
+    """Noise only ever adds time, so a size counts with its fastest run."""
+
+    def __init__(self, sizes: Sequence[int], findings: Sequence[Finding]) -> None:
+        self.sizes = sizes
+        self.tiny = min(max(4, sizes[0] // 32), sizes[0])
+        """The size whose time is taken for the fixed cost."""
+        self.runs: dict[int, list[float]] = {}
+        self.input_bytes: dict[int, int] = {}
+        self.stops: dict[int, Stopped] = {}
+        self.cpu_ms = self.wall_ms = 0.0
+        for finding in findings:
+            if isinstance(finding, Sizes):
+                continue
+            self.cpu_ms += finding.cpu_ms
+            self.wall_ms += finding.wall_ms
+            if isinstance(finding, Timed):
+                self.runs.setdefault(finding.n, []).append(finding.cpu_ms)
+                self.input_bytes[finding.n] = finding.input_bytes
+            elif finding.n is not None:
+                self.stops.setdefault(finding.n, finding)
+        # Not every generator or program copes with a size below the list.
+        if self.tiny in self.stops and self.tiny not in self.runs:
+            self.tiny = sizes[0]
+
+    @property
+    def fixed_ms(self) -> float:
+        """No run does without it, so the fastest of all is the best bound."""
+        return min((min(times) for times in self.runs.values()), default=0)
+
+    @property
+    def floor_ms(self) -> float:
+        """Less than this, after the fixed cost, is mostly that cost's noise."""
+        return max(MIN_MEASURABLE_MS, min(self.fixed_ms, 100 + self.fixed_ms / 4))
+
+    def own_ms(self, n: int) -> float:
+        return min(self.runs[n]) - self.fixed_ms
+
+    @property
+    def measurable(self) -> list[int]:
+        floor_ms = self.floor_ms
+        return [n for n in sorted(self.runs) if self.own_ms(n) >= floor_ms]
+
+    @property
+    def fitted(self) -> list[int]:
+        """The largest. A wide span evens out caches; a narrow one leaves out lower-order terms."""
+        sizes = self.measurable
+        return [
+            n
+            for n in sizes
+            if n in sizes[-MIN_FITTED:]
+            or (
+                n * _FITTED_SIZE_SPAN >= sizes[-1]
+                and self.own_ms(n) * _FITTED_TIME_SPAN >= self.own_ms(sizes[-1])
+            )
+        ]
+
+    @property
+    def barrier(self) -> Stopped | None:
+        """What ended the climb through the listed sizes. A repeat that fails ends nothing."""
+        return next(
+            (self.stops[n] for n in self.sizes if n in self.stops and n not in self.runs), None
+        )

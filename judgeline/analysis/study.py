@@ -1,0 +1,94 @@
+"""What trials and complexity estimates share: work that can stop and go on elsewhere.
+
+A study holds no progress. `plan` is pure: the findings so far give the next task, or the report.
+So whoever keeps the findings can drop a task half way and lose only the run that was in hand.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Generic, Literal, Self, TypeVar
+
+from pydantic import Field, TypeAdapter
+
+from judgeline.errors import InfrastructureError
+from judgeline.interrupt import Interrupt
+from judgeline.model.base import Frozen
+from judgeline.model.files import Blob
+from judgeline.toolchains.workshop import Workshop
+
+
+class Report(Frozen):
+    status: Literal["done", "failed", "refused"] = "done"
+    """`refused` means that nothing was run."""
+    cause: str | None = None
+    """A fixed word for why it is not done."""
+    detail: str = ""
+    private_detail: str | None = Field(default=None, exclude_if=lambda value: value is None)
+    """For operators only: it may quote the jury's programs and their data."""
+
+    @classmethod
+    def refused(cls, cause: str, detail: str) -> Self:
+        return cls(status="refused", cause=cause, detail=detail)
+
+    @classmethod
+    def failed(cls, cause: str, detail: str, private: str = "") -> Self:
+        return cls(status="failed", cause=cause, detail=detail, private_detail=private or None)
+
+    def public(self) -> Self:
+        return self.replace(private_detail=None)
+
+
+@dataclass(frozen=True)
+class Bench:
+    """Where a task runs."""
+
+    workshop: Workshop
+    core: int | None = None
+    interrupt: Interrupt | None = None
+
+
+Task = TypeVar("Task")
+Finding = TypeVar("Finding")
+R = TypeVar("R", bound=Report)
+
+
+class Study(ABC, Generic[Task, Finding, R]):
+    report: type[R]
+    findings: TypeAdapter[list[Finding]]
+    """Writes and reads findings as JSON."""
+
+    @property
+    @abstractmethod
+    def toolchains(self) -> tuple[str, ...]:
+        """All that its tasks may need, sorted."""
+
+    @abstractmethod
+    def plan(self, findings: Sequence[Finding]) -> Task | R: ...
+
+    @abstractmethod
+    def blobs_for(self, task: Task) -> set[Blob]:
+        """What must be in the workshop's blob folder to perform it."""
+
+    @abstractmethod
+    def perform(self, task: Task, bench: Bench) -> Iterator[Finding]:
+        """At least one finding. It may be abandoned after any."""
+
+    @abstractmethod
+    def describe(self, task: Task) -> str: ...
+
+
+def carry_out(
+    study: Study[Task, Finding, R],
+    bench: Bench,
+    on_progress: Callable[[str], None] = lambda _: None,
+) -> R:
+    """From start to end, in the calling thread."""
+    findings: list[Finding] = []
+    try:
+        while not isinstance(task := study.plan(findings), study.report):
+            on_progress(study.describe(task))  # type: ignore[arg-type]
+            findings += study.perform(task, bench)  # type: ignore[arg-type]
+    except InfrastructureError as error:
+        return study.report.failed(error.cause, str(error), error.private)
+    return task

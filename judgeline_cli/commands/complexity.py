@@ -1,0 +1,92 @@
+"""`judgeline complexity`: how an accepted program's time grows, with no servers."""
+
+from pathlib import Path
+
+import click
+
+from judgeline.analysis.complexity import lacks_generator
+from judgeline.analysis.complexity_report import ComplexityReport
+from judgeline.analysis.local import estimate_complexity
+from judgeline.errors import InfrastructureError, InputError
+from judgeline.judge import Judge
+from judgeline.model.admission import TakesProgram
+from judgeline.model.package import Package
+from judgeline.model.program import Submission
+from judgeline_cli import options
+from judgeline_cli.language import language_of
+from judgeline_cli.local_judge import open_judge
+from judgeline_cli.plot import log_log_plot
+from judgeline_cli.study_ending import end_with
+from judgeline_cli.terminal import inert, note, show_progress
+
+
+@click.command()
+@click.argument("package_path", metavar="PROBLEM", type=click.Path(exists=True, path_type=Path))
+@click.argument("source", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@options.language_option
+@options.time_limit_option
+@options.memory_limit_option
+@options.sandbox_option
+@options.json_option
+def command(
+    package_path: Path,
+    source: Path,
+    language: str | None,
+    time_limit_ms: int | None,
+    memory_bytes: int | None,
+    sandbox: str,
+    as_json: bool,
+) -> None:
+    """Estimate how SOURCE's running time grows, on inputs from PROBLEM's generator.
+
+    Exits with 0 when it was measured, even if no class can be named, 1 when SOURCE is not
+    accepted, 2 on unreadable input or without a generator, and 3 when the generator or the
+    infrastructure fails.
+    """
+    try:
+        with open_judge(sandbox, slots=None) as judge:
+            package = judge.load(
+                package_path, time_limit_ms=time_limit_ms, memory_bytes=memory_bytes
+            )
+            for warning in package.warnings:
+                note(f"Warning: {warning}")
+            report = lacks_generator(package) or estimate_complexity(
+                package, _submission(judge, package, source, language), judge, show_progress
+            )
+    except InfrastructureError as error:
+        report = ComplexityReport.failed(error.cause, str(error), error.private)
+    if report.status == "done" and not as_json:
+        _print(report)
+    end_with(report, as_json=as_json)
+
+
+def _submission(judge: Judge, package: Package, source: Path, language: str | None) -> Submission:
+    takes = package.problem.takes
+    assert isinstance(takes, TakesProgram)
+    language = language or language_of(source, takes.languages, judge.catalog)
+    try:
+        content = judge.blobs.add_file(source)
+    except OSError as error:
+        raise InputError(f"{source}: {error.strerror}") from error
+    return Submission(content=content, language=language, file_name=source.name)
+
+
+def _print(report: ComplexityReport) -> None:
+    if len(report.points) > 1:
+        click.echo("\n".join(log_log_plot(report.points, report.slope)) + "\n")
+    name = {None: "unknown", "linear": "linear, or n log n", "worse": "worse than cubic"}.get(
+        report.complexity, report.complexity
+    )
+    click.secho(f"Estimated complexity: {name}", bold=True)
+    if report.slope_error is not None:
+        click.echo(
+            f"Time grows like n^({report.slope:.2f} +/- {report.slope_error:.2f}), "
+            f"after a fixed cost of {report.fixed_ms:g} ms."
+        )
+    if report.expected_complexity:
+        click.echo(f"The problem expects {inert(report.expected_complexity)}.")
+    if report.note:
+        click.echo(inert(report.note))
+    click.echo("This is an estimate from CPU time. It does not affect the verdict.")
+    if report.private_detail:
+        note(report.private_detail)
