@@ -11,7 +11,7 @@ from judgeline.evaluation.compare import attempt_compared, compare_file
 from judgeline.evaluation.interactor import attempt_interactive
 from judgeline.evaluation.jury import BrokenJury
 from judgeline.evaluation.verdict import failures_of
-from judgeline.model.evaluation import Checker, Compare, Interactor
+from judgeline.model.evaluation import Checker, Compare, Interactor, Tester
 from judgeline.model.program import Answers
 
 _Juried = TypeVar("_Juried", Checker, Interactor)
@@ -27,6 +27,8 @@ def attempt_test(case: Case) -> Attempt:
             return _in_passes(case, evaluation, attempt_checked, "checker")
         case Interactor():
             return _in_passes(case, evaluation, attempt_interactive, "interactor")
+        case Tester():
+            raise AssertionError("a tester's score stands however the run ended: see `run_seed`")
 
 
 def _in_passes(

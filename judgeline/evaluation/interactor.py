@@ -17,7 +17,7 @@ from judgeline.model.evaluation import Interactor
 def attempt_interactive(case: Case, evaluation: Interactor) -> Attempt:
     jury = evaluation.program
     hearing = Hearing(case, jury, "interactor", DIALECTS[jury.protocol].interactor_call(case))
-    with _on_core(case.slot.core):
+    with on_core(case.slot.core):
         run, decision = converse(case, hearing)
     if evaluation.checker and decision and decision.accepted and not failures_of(run):
         output = case.empty_file("output")
@@ -28,7 +28,7 @@ def attempt_interactive(case: Case, evaluation: Interactor) -> Attempt:
 
 
 @contextmanager
-def _on_core(core: int | None) -> Iterator[None]:
+def on_core(core: int | None) -> Iterator[None]:
     """Moves this thread: waking a process on another core costs more than carrying a message."""
     before = os.sched_getaffinity(0)
     os.sched_setaffinity(0, before if core is None else {core})

@@ -11,9 +11,10 @@ from judgeline.evaluation.case import Case
 from judgeline.evaluation.dispatch import attempt_test
 from judgeline.evaluation.grader import grader_of, run_grader
 from judgeline.evaluation.slot import Slot
+from judgeline.evaluation.tester.seed import run_seed
 from judgeline.evaluation.verdict import message_for, verdict_for, was_stalled
 from judgeline.interrupt import Interrupt
-from judgeline.model.evaluation import jury_programs_of
+from judgeline.model.evaluation import Tester, jury_programs_of
 from judgeline.model.files import Blob
 from judgeline.model.outcome import Fault, Outcome, Step, TestOutcome
 from judgeline.model.problem import Problem
@@ -71,6 +72,8 @@ def blobs_for(problem: Problem, runnable: Runnable, steps: Sequence[Step]) -> se
 
 
 def _run_test(slot: Slot, ordinal: int) -> TestOutcome:
+    if isinstance(slot.problem.evaluation, Tester):
+        return run_seed(slot, ordinal, slot.problem.evaluation)
     for stalled_runs in range(MAX_STALLED_RUNS):
         started = monotonic()
         # A host that stays slow gets longer each time, so that a verdict is still reached.

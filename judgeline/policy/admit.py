@@ -1,6 +1,7 @@
 """What is checked before anything is built: language, file name, size, then the dictionary."""
 
-from pathlib import Path
+from contextlib import nullcontext
+from pathlib import Path, PurePosixPath
 
 from judgeline.archive import ArchiveError
 from judgeline.blobs import BlobFolder
@@ -14,6 +15,7 @@ from judgeline.model.verdict import Verdict
 from judgeline.policy.answers import admit_answers
 from judgeline.policy.dictionary import Dictionary
 from judgeline.policy.scan import scan
+from judgeline.policy.selection import select_source
 from judgeline.policy.uploads import UploadError, is_archive, shown, stored_clean, unpacked
 from judgeline.toolchains.catalog import Catalog
 from judgeline.toolchains.record import Toolchain
@@ -30,6 +32,8 @@ def admit(
     try:
         if not isinstance(takes, TakesProgram):
             return admit_answers(problem, submission, blobs)
+        if takes.profile:
+            return _admit_selected(takes, submission, catalog, blobs, dictionary)
         return _admit_program(takes, submission, _toolchain(submission, catalog), blobs, dictionary)
     except (ArchiveError, UploadError) as error:
         is_program = isinstance(takes, TakesProgram)
@@ -49,6 +53,34 @@ def _toolchain(submission: Submission, catalog: Catalog) -> Toolchain:
         message = f"{toolchain.id!r} is not a language that a submission can use."
         raise InfrastructureError("unknown_language", message, retryable=False)
     return toolchain
+
+
+def _admit_selected(
+    takes: TakesProgram,
+    submission: Submission,
+    catalog: Catalog,
+    blobs: BlobFolder,
+    dictionary: Dictionary,
+) -> Program | Rejection:
+    assert takes.profile is not None
+    declared = catalog.declared_by_extension(takes.profile)
+    name = (submission.file_name or "").replace("\\", "/").rpartition("/")[2]
+    if not name and submission.language:
+        name = _toolchain(submission, catalog).source_name
+    lone = nullcontext({name: blobs.path(submission.content)})
+    with unpacked(submission, blobs) if is_archive(submission, blobs) else lone as paths:
+        chosen = select_source(paths, declared, takes.solution_name)
+        if chosen is None:
+            return Rejection(
+                verdict=Verdict.COMPILATION_ERROR,
+                detail=f"No supported source file found. Send one of {', '.join(declared)}.",
+            )
+        toolchain = catalog.get(declared[PurePosixPath(chosen).suffix.lower()])
+        source = Submission(content=submission.content, file_name=toolchain.source_name)
+        if paths[chosen] != blobs.path(submission.content):
+            source = source.replace(content=blobs.add_file(paths[chosen]))
+    entry = _admit_program(takes, source, toolchain, blobs, dictionary)
+    return entry.replace(profile=takes.profile) if isinstance(entry, Program) else entry
 
 
 def _admit_program(

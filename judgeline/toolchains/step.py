@@ -3,6 +3,7 @@
 import os
 import re
 import selectors
+import shlex
 import signal
 from dataclasses import dataclass
 from pathlib import Path
@@ -47,7 +48,10 @@ class Step:
                 if len(output) <= self.limits.log_bytes and self._spoilt_by_host(facts):
                     continue
                 log = readable(output, self.limits.log_bytes)
-                if limit := self._limit_passed(facts, len(output), log):
+                limit = self._limit_passed(facts, len(output), log)
+                if self.limits.transcript:
+                    log = self._transcript(spec, log, facts)
+                if limit:
                     raise _past(limit, log)
                 if facts.exit_code != 0:
                     raise BuildFailure(complaint, log, at_limit=facts.exit_code is None)
@@ -82,6 +86,13 @@ class Step:
                     container.kill()
                     break
         return b"".join(streams.values())
+
+    def _transcript(self, spec: RunSpec, log: str, facts: RunFacts) -> str:
+        ending = f"Exit code: {128 + facts.signal if facts.signal else facts.exit_code}"
+        if facts.stopped is Stop.WALL_LIMIT or facts.cpu_ms > self.limits.time_ms:
+            ending = f"Timed out after {self.limits.time_ms}ms."
+        lines = (f"$ {shlex.join(spec.argv)}", log.rstrip("\n"), ending)
+        return "".join(f"{line}\n" for line in lines if line)
 
     def _spoilt_by_host(self, facts: RunFacts) -> bool:
         if facts.out_of_memory or facts.cpu_ms > self.limits.time_ms:

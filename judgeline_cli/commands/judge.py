@@ -99,7 +99,7 @@ def _phase_of(package: Package, name: str | None) -> Problem:
 def _read_submission(
     judge: Judge, problem: Problem, source: Path, language: str | None
 ) -> Submission:
-    if language is None and isinstance(problem.takes, TakesProgram):
+    if language is None and isinstance(problem.takes, TakesProgram) and not problem.takes.profile:
         language = language_of(source, problem.takes.languages, judge.catalog)
     try:
         content = judge.blobs.add_file(source)

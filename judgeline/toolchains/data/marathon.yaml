@@ -9,3 +9,18 @@ profiles:
     .cs_net10: csharp-net10
     .cs_net7: csharp-net10
     .rs: rust
+
+toolchains:
+  java21:
+    profiles:
+      # A tester that is already built.
+      jar:
+        extensions: [.jar]
+        source_name: tester.jar
+        named_after_public_class: false
+        keeps_sources: true
+        build: null
+        entry: null
+        run:
+          command: [/toolchain/bin/java, "{vm}", "-Xmx{heap_mib}m", -Xss64m,
+                    -Djdk.lang.Process.launchMechanism=VFORK, -jar, /program/tester.jar]

@@ -1,0 +1,144 @@
+"""Joining a tester to a solution that lives in another container.
+
+The tester's `-exec` command is a script that copies its input to one channel and another channel
+to its output. The process that the tester started also holds a third channel, the line. A byte on
+the line starts the solution, whose container is ready by then. However that process ends, the line
+closes, and the solution is killed. The solution's stderr never reaches the tester.
+"""
+
+import os
+from contextlib import suppress
+from dataclasses import replace
+from time import monotonic
+
+from judgeline.evaluation.case import Case
+from judgeline.evaluation.loop import Loop
+from judgeline.evaluation.running import Contestant, Running
+from judgeline.evaluation.streams import Backlog, Inlet
+from judgeline.evaluation.tester.scores import Claims
+from judgeline.model.base import KIB
+from judgeline.sandbox.interface import SCRATCH, Channel, Container, Direction, Mount, RunSpec
+
+COMMAND, _LINE, _INPUT, _OUTPUT = (
+    f"{SCRATCH}/relay/{name}" for name in ("solution", "line", "input", "output")
+)
+_SCRIPT = f"""#!/bin/sh
+PATH=/usr/bin:/bin
+exec 3>{_LINE} 4<&0 2>/dev/null
+echo >&3
+cat <&4 >{_INPUT} 3>&- 4<&- &
+exec cat {_OUTPUT} </dev/null 4<&-
+"""
+_KEPT_BYTES = 128 * KIB
+_TICK_S = 0.02
+
+
+def with_relay(spec: RunSpec, case: Case) -> RunSpec:
+    script = case.folder / "relay"
+    script.write_text(_SCRIPT)
+    script.chmod(0o755)
+    return replace(
+        spec,
+        scratch_files=(*spec.scratch_files, Mount(script, COMMAND)),
+        channels=(
+            Channel(_LINE, Direction.FROM_PROGRAM),
+            Channel(_INPUT, Direction.FROM_PROGRAM),
+            Channel(_OUTPUT, Direction.TO_PROGRAM),
+        ),
+        ignore_sigpipe=True,
+    )
+
+
+class RunningTester(Running):
+    def __init__(self, loop: Loop, container: Container, input_bytes: int) -> None:
+        super().__init__(loop, container)
+        self.line = self._read(container.channels[_LINE], 0)
+        self.input = self._read(container.channels[_INPUT], input_bytes)
+        """What it sends to the solution."""
+        self._printed = self._read(container.stdout, 0)
+        self._complained = self._read(container.stderr, 0)
+        self.stdout, self.stderr = bytearray(), bytearray()
+        """Only their ends, where the score and the last words are."""
+        self._printed.sink = lambda chunk: _keep_the_end(self.stdout, chunk)
+        self._complained.sink = lambda chunk: _keep_the_end(self.stderr, chunk)
+
+    def connections(self) -> int:
+        """Once it is done. A second relay's byte may have come after the line's first end."""
+        with suppress(BlockingIOError):
+            return self.line.size_bytes + len(os.read(self.container.channels[_LINE], 1))
+        return self.line.size_bytes
+
+
+def _keep_the_end(kept: bytearray, chunk: bytes) -> None:
+    kept += chunk
+    del kept[:-_KEPT_BYTES]
+
+
+class Relay:
+    """Our half. It also keeps a clock, which leaves out each silence that the tester ends."""
+
+    def __init__(
+        self,
+        loop: Loop,
+        tester: RunningTester,
+        solution: Contestant,
+        backlogs: tuple[Backlog, Backlog],
+    ) -> None:
+        self.tester, self.solution, self._loop = tester, solution, loop
+        near, far = solution.container, tester.container
+        self._to_solution = Inlet(loop, near, near.stdin, backlogs[0], tester.input)
+        self._to_tester = Inlet(loop, far, far.channels[_OUTPUT], backlogs[1], solution.output)
+        tester.line.sink = self._connect
+        tester.input.sink, solution.output.sink = self._carry_input, self._carry_output
+        self.claims = Claims()
+        self.was_hung_up_on = False
+        """The tester heard the solution and then ended its input, which may be why it crashed."""
+        self.answered_s = 0.0
+        """The clock at the solution's last output."""
+        self.spent_s = 0.0
+        self._last_heard_at: float | None = None
+
+    def carry(self, guard_ms: int) -> None:
+        """Until both have ended. The solution is timed out when the clock passes the guard."""
+        tester, solution = self.tester, self.solution
+        while not (tester.is_done and solution.is_done):
+            self._loop.wait(_TICK_S)
+            if not solution.has_ended:
+                self._watch_the_solution(guard_ms / 1000)
+            else:
+                self._to_solution.abandon()
+                self._to_tester.stop_pausing()
+            if tester.line.ended or tester.has_ended:
+                self._to_tester.abandon()
+            elif solution.is_done and not self._to_tester.is_behind:
+                self._to_tester.close()
+
+    def _watch_the_solution(self, guard_s: float) -> None:
+        tester, to_solution = self.tester, self._to_solution
+        if self._last_heard_at is not None:
+            self.spent_s = self.answered_s + monotonic() - self._last_heard_at
+        if tester.line.ended or tester.has_ended:
+            self.was_hung_up_on = True
+            self.solution.kill()
+        elif self.spent_s > guard_s + self._loop.late_s:
+            self.solution.time_out(self.spent_s)
+        elif tester.input.ended and not to_solution.is_behind and not to_solution.is_closed:
+            self.was_hung_up_on = self.solution.output.size_bytes > 0
+            to_solution.close()
+
+    def _connect(self, _: bytes) -> None:
+        if self._last_heard_at is None:
+            self._last_heard_at = monotonic()
+            self.solution.container.release()
+
+    def _carry_input(self, chunk: bytes) -> None:
+        if self._last_heard_at is not None:
+            self._last_heard_at = monotonic()
+        self._to_solution.send(chunk)
+
+    def _carry_output(self, chunk: bytes) -> None:
+        self._to_tester.send(chunk)
+        now = monotonic()
+        self.answered_s += now - (self._last_heard_at or now)
+        self._last_heard_at = now
+        self.claims.read(chunk)

@@ -1,0 +1,107 @@
+"""From a session's facts to a seed's score. Everything here is pure.
+
+The tester decides. A score that it gives stands however the solution ended, since testers kill
+solutions that have answered. The solution's facts only name the cause of a failure, apart from the
+limits that the tester does not know of.
+"""
+
+from dataclasses import dataclass
+
+from judgeline.evaluation.attempt import Attempt
+from judgeline.evaluation.tester.session import SLACK_MS, Session
+from judgeline.evaluation.verdict import ending_of, failures_of, message_for
+from judgeline.model.verdict import Fact
+from judgeline.sandbox.interface import Stop
+
+FAILED_SCORE = -1.0
+_NO_SCORE = "The tester could not score this answer."
+
+
+@dataclass(frozen=True)
+class Ruling:
+    fact: Fact | None
+    """None when the seed passed."""
+    score: float = FAILED_SCORE
+    message: str = ""
+    """In our own words, which never hold the seed."""
+
+
+def rule_on(session: Session) -> Ruling:
+    statement, run = session.statement, session.run
+    own_failure = failure_of_solution(session)
+    if statement is None:
+        return own_failure or Ruling(Fact.REFUSED, message=_NO_SCORE)
+    if not statement.is_usable:
+        message = "The answer's score is not a number, or is too large."
+        return own_failure or Ruling(Fact.REFUSED, message=message)
+    if statement.score < 0:
+        cause = own_failure or Ruling(Fact.REFUSED, message="The tester refused the answer.")
+        return Ruling(cause.fact, statement.score, cause.message)
+    if own_failure and (run.too_much_output or _is_late(session)):
+        return own_failure
+    if session.solution_wrote_the_score and not session.keeps_own_time:
+        message = "The solution printed a score line. Write such notes to standard error."
+        return Ruling(Fact.REFUSED, message=message)
+    return Ruling(None, statement.score)
+
+
+def failure_of_solution(session: Session) -> Ruling | None:
+    run = session.run
+    facts = failures_of(run)
+    if session.was_hung_up_on:
+        facts.discard(Fact.CRASHED)
+    if Fact.OUT_OF_MEMORY not in facts and (_is_late(session) or _met_our_limit(session)):
+        message = f"Used more than the time limit of {run.limits.time_ms} ms."
+        return Ruling(Fact.OUT_OF_TIME, message=message)
+    for fact in (Fact.OUT_OF_MEMORY, Fact.TOO_MUCH_OUTPUT, Fact.CRASHED):
+        if fact in facts:
+            return Ruling(fact, message=message_for(Attempt(run, None), fact, visible=False))
+    return None
+
+
+def failure_of_tester(session: Session) -> str:
+    """Why there is no statement."""
+    facts = session.tester
+    if facts.out_of_memory:
+        return "ran out of memory"
+    if facts.stopped:
+        return "ran out of time"
+    return "printed no score" if facts.exit_code == 0 else f"ended with {ending_of(facts)}"
+
+
+def may_not_be_its_fault(session: Session, ruling: Ruling) -> bool:
+    """Whether the host or the tester may have used the time that the solution lacked."""
+    run = session.run
+    if ruling.fact is not Fact.OUT_OF_TIME or run.facts.stopped is Stop.CPU_LIMIT:
+        return False
+    if session.keeps_own_time:
+        return stalled_ms(session) > max(SLACK_MS, run.limits.time_ms / 20)
+    had_answered = session.statement is not None and session.statement.score >= 0
+    tester_share_ms = SLACK_MS if had_answered else max(SLACK_MS, run.limits.time_ms / 2)
+    return run.facts.stalled_ms > SLACK_MS or session.tester.cpu_ms > tester_share_ms
+
+
+def stalled_ms(session: Session) -> int:
+    """Waiting for the core while the tester has it is not the host's doing."""
+    return session.run.facts.stalled_ms - session.tester.cpu_ms
+
+
+def run_time_ms(session: Session, ruling: Ruling) -> int:
+    if session.statement and session.statement.run_time_ms is not None:
+        return session.statement.run_time_ms
+    return session.spent_ms if ruling.fact else session.answered_ms
+
+
+def _met_our_limit(session: Session) -> bool:
+    return session.run.facts.stopped in (Stop.CPU_LIMIT, Stop.WALL_LIMIT)
+
+
+def _is_late(session: Session) -> bool:
+    """By the clock that counts: the tester's if it keeps one, and else ours."""
+    statement = session.statement
+    said_late = (
+        statement is not None
+        and (statement.run_time_ms or 0) >= session.run.limits.time_ms
+        and (statement.says_timeout or statement.score < 0)
+    )
+    return said_late or (_met_our_limit(session) and not session.keeps_own_time)

@@ -1,0 +1,109 @@
+"""A seed's outcome, and whose fault it is when there is no score."""
+
+from time import monotonic
+
+from judgeline.errors import InfrastructureError
+from judgeline.evaluation.case import Case
+from judgeline.evaluation.interactor import on_core
+from judgeline.evaluation.jury import BrokenJury
+from judgeline.evaluation.slot import Slot
+from judgeline.evaluation.tester import ruling as rules
+from judgeline.evaluation.tester.cores import own_cores
+from judgeline.evaluation.tester.session import Session, hold_session
+from judgeline.model.base import MIB
+from judgeline.model.evaluation import Tester
+from judgeline.model.outcome import TestOutcome
+from judgeline.model.verdict import Verdict
+from judgeline.text import readable
+
+_PATIENCES = (1, 2, 4)
+_EXCERPT_BYTES = 4000
+_RESULT_TEXT_BYTES = 5 * MIB
+"""Shared by all the texts of all the seeds, so that a result fits in one document."""
+
+
+def run_seed(slot: Slot, ordinal: int, evaluation: Tester) -> TestOutcome:
+    with (
+        Case(slot, slot.problem.test(ordinal)) as case,
+        own_cores(evaluation.cpus, slot.core, slot.interrupt) as cores,
+        on_core(cores[0] if len(cores) == 1 else None),
+    ):
+        started = monotonic()
+        case.excerpt_bytes = _room_bytes(case)
+        for patience in _PATIENCES:
+            session = hold_session(case, evaluation, cores, patience=patience)
+            _require_a_working_tester(session, case, evaluation, cores)
+            ruling = rules.rule_on(session)
+            if not rules.may_not_be_its_fault(session, ruling):
+                break
+        else:
+            if rules.stalled_ms(session) > session.run.facts.wall_ms / 2:
+                message = f"The judging machine stalled during {len(_PATIENCES)} runs of one test."
+                raise InfrastructureError("host_stalled", message)
+    return _outcome(ordinal, case, session, ruling).replace(
+        stalled_runs=_PATIENCES.index(patience), wall_ms=round((monotonic() - started) * 1000)
+    )
+
+
+def _require_a_working_tester(
+    session: Session, case: Case, evaluation: Tester, cores: tuple[int, ...]
+) -> None:
+    """A tester that gives no score is broken, unless it is the solution that brought it down.
+
+    It is, when the solution failed by itself, or when the tester can score a silent solution.
+    """
+    if session.connections > 1:
+        breach = "ran the -exec command more than once"
+    elif session.statement:
+        if session.connections:
+            return
+        breach = "never ran the -exec command"
+    else:
+        if session.connections and (
+            (rules.failure_of_solution(session) and not session.tester.stopped)
+            or hold_session(case, evaluation, cores, patience=1, silent=True).statement
+        ):
+            return
+        breach = rules.failure_of_tester(session)
+    said = readable(_tester_text(session)[-_EXCERPT_BYTES:])
+    raise BrokenJury("tester", breach, f"{case.test.name}\n{said}".rstrip())
+
+
+def _outcome(ordinal: int, case: Case, session: Session, ruling: rules.Ruling) -> TestOutcome:
+    def excerpt(data: bytes, max_bytes: int = _EXCERPT_BYTES) -> str:
+        # The second cut is for the escapes, which make text longer.
+        max_bytes = min(max_bytes, case.excerpt_bytes)
+        return readable(readable(data[: max_bytes + 1]).encode(), max_bytes)
+
+    run, remarks = session.run, _tester_text(session)
+    message = ruling.message
+    if case.is_visible and ruling.fact and session.statement:
+        message = f"{message}\n{excerpt(session.statement.remarks.strip())}".rstrip()
+    return TestOutcome(
+        key=ordinal,
+        verdict=dict(case.slot.problem.precedence.rows)[ruling.fact]
+        if ruling.fact
+        else Verdict.ACCEPTED,
+        points=ruling.score,
+        time_ms=rules.run_time_ms(session, ruling),
+        memory_bytes=run.facts.memory_bytes,
+        message=message,
+        jury_message=excerpt(remarks),
+        input=excerpt(session.input) if case.is_visible else "",
+        output=excerpt(run.output) if case.is_visible else "",
+        stderr=excerpt(run.stderr, case.excerpt_bytes),
+        isolation=case.slot.workshop.sandbox.isolation,
+    )
+
+
+def _tester_text(session: Session) -> bytes:
+    stdout = session.statement.remarks if session.statement else session.tester_stdout
+    return b"\n".join(filter(None, (stdout.strip(), session.tester_stderr.strip())))
+
+
+def _room_bytes(case: Case) -> int:
+    """For each text. A visible seed keeps five, and a secret one two."""
+    share = _RESULT_TEXT_BYTES // len(case.slot.problem.tests)
+    if case.is_visible:
+        return min(case.slot.problem.visible_excerpt_bytes, share // 5)
+    return min(_EXCERPT_BYTES, share // 2)

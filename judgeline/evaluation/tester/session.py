@@ -1,0 +1,90 @@
+"""One run of a tester with a solution. It gives facts, and no verdict yet."""
+
+from dataclasses import dataclass, replace
+
+from judgeline.evaluation.attempt import Run
+from judgeline.evaluation.case import Case
+from judgeline.evaluation.loop import Loop
+from judgeline.evaluation.running import Contestant
+from judgeline.evaluation.streams import Backlog
+from judgeline.evaluation.tester.relay import COMMAND, Relay, RunningTester, with_relay
+from judgeline.evaluation.tester.scores import Statement, statement_in
+from judgeline.model.evaluation import JuryProtocol, Tester
+from judgeline.sandbox.interface import RunFacts, RunSpec
+
+SLACK_MS = 200
+_UNTIMED_MS = 10_000
+"""Topcoder's library stops its clock at will, so there our guard is only a last resort."""
+
+
+@dataclass(frozen=True)
+class Session:
+    run: Run
+    keeps_own_time: bool
+    tester: RunFacts
+    connections: int
+    statement: Statement | None
+    """None unless the tester ended well and printed a score."""
+    solution_wrote_the_score: bool
+    was_hung_up_on: bool
+    answered_ms: int
+    spent_ms: int
+    input: bytes
+    tester_stdout: bytes
+    tester_stderr: bytes
+
+
+def hold_session(
+    case: Case, evaluation: Tester, cores: tuple[int, ...], *, patience: int, silent: bool = False
+) -> Session:
+    """`patience` multiplies our guard. With `silent`, a program that ends at once stands in."""
+    keeps_own_time = evaluation.program.protocol is JuryProtocol.TOPCODER
+    time_ms = case.limits.time_ms
+    guard_ms = patience * (2 * time_ms + _UNTIMED_MS if keeps_own_time else time_ms + SLACK_MS)
+    wall_ms = guard_ms + evaluation.program.limits.time_ms
+    tester_spec = _held_to(_tester_spec(case, evaluation), cores, wall_ms, wall_ms)
+    spec = _held_to(case.interactive_spec(), cores, wall_ms if keeps_own_time else time_ms, wall_ms)
+    spec = replace(spec, held=True, argv=("/bin/sh", "-c", ":") if silent else spec.argv)
+    with (
+        Loop(case.slot.interrupt) as loop,
+        Backlog() as inputs,
+        Backlog() as outputs,
+        case.slot.start(spec) as prepared,
+        case.slot.start(tester_spec) as container,
+    ):
+        tester = RunningTester(loop, container, case.excerpt_bytes)
+        relay = Relay(loop, tester, Contestant(loop, prepared, case), (inputs, outputs))
+        relay.carry(guard_ms)
+        ended_well = tester.facts.exit_code == 0 and tester.facts.stopped is None
+        statement = statement_in(bytes(tester.stdout)) if ended_well else None
+        return Session(
+            run=relay.solution.run(),
+            keeps_own_time=keeps_own_time,
+            tester=tester.facts,
+            connections=tester.connections(),
+            statement=statement,
+            solution_wrote_the_score=statement is not None and statement.score in relay.claims,
+            was_hung_up_on=relay.was_hung_up_on,
+            answered_ms=round(relay.answered_s * 1000),
+            spent_ms=round(max(relay.spent_s, relay.answered_s) * 1000),
+            input=tester.input.head,
+            tester_stdout=bytes(tester.stdout),
+            tester_stderr=bytes(tester.stderr),
+        )
+
+
+def _tester_spec(case: Case, evaluation: Tester) -> RunSpec:
+    seed, jury = case.test.seed, evaluation.program
+    assert seed is not None, "a tester's test has a seed"
+    flags: tuple[str, ...] = ("-seed", seed)
+    if jury.protocol is JuryProtocol.TOPCODER:
+        # As a list of one, because a plain seed near 2^63 overflows there, and nothing is run.
+        flags = ("-seed", f"{{{seed}}}", "-novis", "-timeLimit", str(case.limits.time_ms))
+        flags += ("-printRuntime", "-noOutput")
+    arguments = ("-exec", COMMAND, *flags, *evaluation.arguments)
+    return with_relay(case.slot.spec_for(case.slot.built(jury), jury.limits, arguments), case)
+
+
+def _held_to(spec: RunSpec, cores: tuple[int, ...], cpu_ms_each: int, wall_ms: int) -> RunSpec:
+    limits = replace(spec.limits, cpu_ms=cpu_ms_each * len(cores), wall_ms=wall_ms)
+    return replace(spec, limits=limits, cores=cores)
