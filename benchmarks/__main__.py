@@ -15,6 +15,8 @@ BENCHMARKS = (
     "csharp_build",
     "cpu_time",
     "token_comparison",
+    "round_trips",
+    "two_slots",
 )
 
 

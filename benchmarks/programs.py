@@ -3,10 +3,13 @@
 import json
 from pathlib import Path
 
+from benchmarks.harness import elapsed_ms
 from judgeline.judge import Judge
 from judgeline.model.files import File
 from judgeline.model.limits import BuildLimits
-from judgeline.model.program import Program, Rejection
+from judgeline.model.problem import Problem
+from judgeline.model.program import Program, Rejection, Submission
+from judgeline.model.verdict import Verdict
 
 LANGUAGE = "c11-gcc"
 ADDER = """#include <stdio.h>
@@ -23,6 +26,17 @@ def build_bare(judge: Judge, source: str, path: Path) -> Path:
     path.write_bytes(judge.blobs.read(built.files[0].blob))
     path.chmod(0o755)
     return path
+
+
+def judged_ms(judge: Judge, problem: Problem, source: str) -> float:
+    """How long a right program takes to get its verdict."""
+    submission = Submission(content=judge.blobs.add_bytes(source.encode()), language=LANGUAGE)
+
+    def accept() -> None:
+        if (result := judge.judge(problem, submission)).verdict != Verdict.ACCEPTED:
+            raise RuntimeError(result.detail)
+
+    return elapsed_ms(accept)
 
 
 def write_problem(path: Path, tests: list[tuple[str, str]], language: str = "c") -> Path:

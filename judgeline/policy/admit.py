@@ -102,7 +102,7 @@ def _admit_program(
             files = _stored(paths, takes, toolchain, blobs)
     else:
         name = (submission.file_name or "").replace("\\", "/").rpartition("/")[2]
-        paths = {name or toolchain.source_name: blobs.path(submission.content)}
+        paths = {name if "." in name else toolchain.source_name: blobs.path(submission.content)}
         files = _stored(paths, takes, toolchain, blobs)
     if isinstance(files, Rejection):
         return files
