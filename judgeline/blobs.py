@@ -1,6 +1,7 @@
 """Content-addressed files on the local disk."""
 
 import hashlib
+import io
 import os
 import tempfile
 from collections.abc import Iterable, Iterator
@@ -27,7 +28,8 @@ class BlobFolder:
         return self.path(blob).exists()
 
     def read(self, blob: Blob, max_bytes: int = -1) -> bytes:
-        with self.path(blob).open("rb") as file:
+        # Twice for every test, so without a `Path`, and without a probe for a terminal.
+        with open(f"{self.root}/{blob.sha256}", "rb", io.DEFAULT_BUFFER_SIZE) as file:  # noqa: PTH123
             return file.read(max_bytes)
 
     def add_bytes(self, data: bytes) -> Blob:

@@ -1,6 +1,6 @@
 """What all the steps of one submission, on one core, have in common."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from judgeline.interrupt import Interrupt
@@ -20,6 +20,7 @@ class Slot:
     workshop: Workshop
     core: int | None
     interrupt: Interrupt | None
+    _specs: dict[tuple[Executable, Limits, tuple[str, ...]], RunSpec] = field(default_factory=dict)
 
     @cached_property
     def executable(self) -> Executable:
@@ -31,8 +32,13 @@ class Slot:
         return self.workshop.catalog.get(self.executable.language)
 
     def spec_for(self, program: Executable, limits: Limits, arguments: tuple[str, ...]) -> RunSpec:
-        spec = self.workshop.run_spec(program, limits, arguments)
-        return spec if self.core is None else replace(spec, cores=(self.core,))
+        key = (program, limits, arguments)
+        if (spec := self._specs.get(key)) is None:
+            spec = self.workshop.run_spec(program, limits, arguments)
+            if self.core is not None:
+                spec = replace(spec, cores=(self.core,))
+            self._specs[key] = spec
+        return spec
 
     def built(self, jury: JuryProgram) -> Executable:
         return self.runnable.jury[self.problem.jury_programs.index(jury)]

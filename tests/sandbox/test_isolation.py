@@ -69,7 +69,7 @@ def test_unix_sockets_work(run):
     "call",
     [
         *("inet-socket", "inet6-socket", "netlink-socket", "vsock-socket"),
-        *("keyring", "io-uring", "inotify", "ptrace"),
+        *("keyring", "io-uring", "inotify", "ptrace", "open-tree", "clone3"),
         *("unshare-user", "clone-user", "mount", "become-root", "limit-watchdog"),
     ],
 )

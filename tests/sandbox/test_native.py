@@ -120,6 +120,13 @@ def test_waiting_for_a_busy_core_is_reported_as_a_stall(native):
     assert facts.stalled_ms > facts.wall_ms / 3
 
 
+def test_a_run_without_cores_may_use_them_all_whatever_ran_before(native):
+    allowed = os.sched_getaffinity(0)
+    for _ in range(3):
+        native("load", "exit", 0, cores=(min(allowed),))
+    assert native("load", "cores").stdout == f"{len(allowed)}\n"
+
+
 def test_a_killed_launcher_fails_its_runs_and_is_replaced(own, caplog):
     run, launcher = own
     with run.start("/bin/sh", "-c", "echo; read _", stdin=PIPE) as container:

@@ -16,6 +16,7 @@
 #include <unistd.h>
 
 #include "base.h"
+#include "elsewhere.h"
 #include "message.h"
 #include "program.h"
 #include "root.h"
@@ -127,6 +128,7 @@ static void furnish(struct container *container, const struct message *order) {
     if (CPU_COUNT(&request->cores))
         must(sched_setaffinity(container->program, sizeof request->cores, &request->cores),
              "use the chosen cores");
+    else elsewhere_recall(container->program);
 
     /* The program may open its pipes again by name, as /dev/stdout, though they are not its own. */
     if (order->count > ORDER_STDIN) fchmod(input = given[ORDER_STDIN], 0444);
@@ -185,6 +187,7 @@ void container_main(const struct cgroup *parent, int bare_jail, int resident) {
     struct message order, report;
     if (!message_receive(resident, &order)) _exit(EXIT_SUCCESS);
     control_socket = order.descriptors[ORDER_CONTROL];
+    elsewhere_recall(0);
     furnish(&container, &order);
     /* Opened now, before the program can touch it. */
     size_t collect = container.request.collect;
@@ -192,6 +195,7 @@ void container_main(const struct cgroup *parent, int bare_jail, int resident) {
     struct facts facts = run(&container);
     facts_format(&facts, report.text, sizeof report.text);
     message_send(control_socket, report.text, &scratch, collect);
+    elsewhere_send(0);
     cgroup_remove(parent, name);
     _exit(EXIT_SUCCESS);
 }

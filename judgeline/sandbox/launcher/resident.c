@@ -24,12 +24,14 @@
 
 #include "base.h"
 #include "container.h"
+#include "elsewhere.h"
 #include "message.h"
 #include "mounts.h"
 #include "root.h"
+#include "seccomp.h"
 #include "watch.h"
 
-#define SPARES 2
+#define SPARES 4
 #define REMOVAL_TRIES 2000 /* a millisecond apart */
 
 struct resident {
@@ -64,7 +66,10 @@ static int prepare_container(const struct resident *resident) {
         container_main(&resident->group, resident->bare_jail, pair[1]);
     }
     close(pair[1]);
-    if (child > 0) return pair[0];
+    if (child > 0) {
+        elsewhere_send(child);
+        return pair[0];
+    }
     close(pair[0]);
     return -1;
 }
@@ -109,6 +114,7 @@ static bool hand_over(int container, const struct message *order) {
     for (size_t index = 0; going && index < request.placement_count; index++)
         if (request.placements[index].host)
             going = send_source(container, &request.placements[index]);
+    elsewhere_note_run(&request.cores);
     request_free(&request);
     return true;
 }
@@ -178,7 +184,9 @@ int resident_main(int argc, char **argv) {
     resident.group = cgroup_create(&outer, name);
 
     umask(0);
+    elsewhere_start();
     split_off_bare_jail(&resident);
+    seccomp_confine_launcher();
     must(prctl(PR_SET_DUMPABLE, 0, 0, 0, 0), "protect the launcher");
     if (message_send(resident.owner, "ready", NULL, 0)) serve_until_owner_leaves(&resident);
 

@@ -35,6 +35,13 @@ static long clone_into_user_namespace(void) {
     return child;
 }
 
+static long clone3_plainly(void) {
+    unsigned long long arguments[8] = {[4] = SIGCHLD};
+    long child = syscall(SYS_clone3, arguments, sizeof arguments);
+    if (!child) _exit(0);
+    return child;
+}
+
 static long foreign_getpid(void) {
     long result = -1;
 #ifdef __x86_64__
@@ -76,6 +83,8 @@ static long attempt(const char *call, const char *path) {
     if (IS("unshare-user")) return unshare(CLONE_NEWUSER);
     if (IS("clone-user")) return clone_into_user_namespace();
     if (IS("mount")) return mount("none", "/tmp", "tmpfs", 0, NULL);
+    if (IS("open-tree")) return syscall(SYS_open_tree, AT_FDCWD, "/tmp", 0);
+    if (IS("clone3")) return clone3_plainly();
     if (IS("ptrace")) return ptrace(PTRACE_TRACEME, 0, 0, 0);
     if (IS("inotify")) return inotify_init1(0);
     if (IS("become-root")) return setuid(0);

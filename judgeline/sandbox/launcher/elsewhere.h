@@ -1,0 +1,18 @@
+/* Building and tearing down containers takes longer than a quick test. That work is kept off the
+ * cores of the latest runs, where a program that may use no other core would queue behind it.
+ */
+#pragma once
+
+#include <sched.h>
+#include <sys/types.h>
+
+/* Call it first: it learns which cores the launcher may use. */
+void elsewhere_start(void);
+
+void elsewhere_note_run(const cpu_set_t *cores);
+
+/* Moves a process off the latest runs' cores, if there is any other. 0 is the caller. */
+void elsewhere_send(pid_t process);
+
+/* Lets it use every core again. */
+void elsewhere_recall(pid_t process);
