@@ -15,6 +15,7 @@ BENCHMARKS = (
     "csharp_build",
     "cpu_time",
     "token_comparison",
+    "marathon_seed",
     "round_trips",
     "two_slots",
 )

@@ -1,5 +1,6 @@
 """A result, for a person at a terminal."""
 
+import re
 from collections.abc import Mapping, Sequence
 from itertools import groupby
 
@@ -18,6 +19,8 @@ _MAX_CELL_CHARACTERS = 60
 _MAX_EXCERPT_LINES = 12
 _MAX_EXCERPT_LINE_CHARACTERS = 200
 _MAX_LOG_LINES = 60
+_SILENT_BUILD = re.compile(r"(\$ .*\nExit code: 0\n)*")
+"""A marathon's log gives each command, even one that had nothing to say."""
 _COLOURS = {Verdict.ACCEPTED: "green", "passed": "green", Verdict.PARTIAL: "yellow"}
 
 
@@ -29,7 +32,8 @@ def exit_status_of(result: Result) -> ExitStatus:
 
 def print_result(result: Result, time_limits_ms: Mapping[int, int] | None = None) -> None:
     """The verdict comes last, where the eye lands. `time_limits_ms` is by ordinal."""
-    _print_block("Compiler log", result.compile_log, _MAX_LOG_LINES)
+    if not _SILENT_BUILD.fullmatch(result.compile_log):
+        _print_block("Compiler log", result.compile_log, _MAX_LOG_LINES)
     if result.tests:
         _print_tests(result.tests, time_limits_ms or {})
     if any(group.max_score != 0 for group in result.groups):

@@ -10,6 +10,7 @@ from judgeline.analysis.time_limit import derive
 from judgeline.errors import InfrastructureError, InputError
 from judgeline.judge import Judge
 from judgeline.model.admission import TakesProgram
+from judgeline.model.evaluation import Tester
 from judgeline.model.package import Package
 from judgeline.model.problem import Feedback, Problem
 from judgeline.model.program import Submission
@@ -122,6 +123,8 @@ def _with_time_limit(package: Package, judge: Judge) -> Package:
 
 
 def _time_limits_ms(problem: Problem, submission: Submission, catalog: Catalog) -> dict[int, int]:
+    if isinstance(problem.evaluation, Tester):
+        return dict.fromkeys(problem.scoring.ordinals(), problem.limits.time_ms)
     if submission.language is None or not isinstance(problem.takes, TakesProgram):
         return {}
     toolchain = catalog.get(submission.language)

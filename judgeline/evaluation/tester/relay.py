@@ -31,6 +31,7 @@ exec cat {_OUTPUT} </dev/null 4<&-
 """
 _KEPT_BYTES = 128 * KIB
 _TICK_S = 0.02
+_LINGER_S = 0.25
 
 
 def with_relay(spec: RunSpec, case: Case) -> RunSpec:
@@ -98,9 +99,13 @@ class Relay:
         self.spent_s = 0.0
         self._last_heard_at: float | None = None
 
-    def carry(self, guard_ms: int) -> None:
-        """Until both have ended. The solution is timed out when the clock passes the guard."""
+    def carry(self, guard_ms: int, *, tester_hangs_up: bool) -> None:
+        """Until both have ended. The solution is timed out when the clock passes the guard.
+
+        A tester that `hangs_up` never waits for the end of a solution that has answered.
+        """
         tester, solution = self.tester, self.solution
+        ended_at = None
         while not (tester.is_done and solution.is_done):
             self._loop.wait(_TICK_S)
             if not solution.has_ended:
@@ -111,7 +116,12 @@ class Relay:
             if tester.line.ended or tester.has_ended:
                 self._to_tester.abandon()
             elif solution.is_done and not self._to_tester.is_behind:
-                self._to_tester.close()
+                # Java refuses a write to a process that has ended. So that no race decides the
+                # score of a solution that leaves input unread, the relay outlives it for a moment.
+                ended_at = ended_at or monotonic()
+                may_write = not tester.input.ended and (tester_hangs_up or not tester.input.chunks)
+                if not may_write or monotonic() > ended_at + _LINGER_S:
+                    self._to_tester.close()
 
     def _watch_the_solution(self, guard_s: float) -> None:
         tester, to_solution = self.tester, self._to_solution

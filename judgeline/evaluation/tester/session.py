@@ -54,7 +54,7 @@ def hold_session(
     ):
         tester = RunningTester(loop, container, case.excerpt_bytes)
         relay = Relay(loop, tester, Contestant(loop, prepared, case), (inputs, outputs))
-        relay.carry(guard_ms)
+        relay.carry(guard_ms, tester_hangs_up=keeps_own_time)
         ended_well = tester.facts.exit_code == 0 and tester.facts.stopped is None
         statement = statement_in(bytes(tester.stdout)) if ended_well else None
         return Session(
