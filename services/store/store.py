@@ -50,7 +50,7 @@ class Store:
 
     @property
     def connected(self) -> bool:
-        return self._client.delegate.topology_description.has_writable_server()
+        return bool(self._client.delegate.topology_description.has_writable_server())
 
     async def create_indexes(self) -> None:
         try:

@@ -1,12 +1,12 @@
 """`/v1/problems`."""
 
-import asyncio
 import tempfile
 from datetime import datetime
 from http import HTTPStatus
 from pathlib import Path
 from typing import Annotated
 
+import anyio
 from fastapi import APIRouter, HTTPException, Query, Request
 
 from contracts.incoming import Identifier
@@ -73,9 +73,9 @@ async def add_version(
     limit_bytes = services.settings.max_package_bytes
     with tempfile.TemporaryDirectory(dir=services.runtime.work_folder) as folder:
         path = Path(folder, file_name.encode()[-_MAX_NAME_BYTES:].decode(errors="ignore"))
-        with path.open("wb") as file:
+        async with await anyio.open_file(path, "wb") as file:
             async for chunk in bounded_body(request, limit_bytes, "JUDGELINE_MAX_PACKAGE_BYTES"):
-                await asyncio.to_thread(file.write, chunk)
+                await file.write(chunk)
         version = await services.library.add(problem_id, path, time_limit_ms)
     return await _version_view(services.runtime.store, version)
 

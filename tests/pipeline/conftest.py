@@ -1,0 +1,1 @@
+from tests.support.pipeline import pipeline  # noqa: F401

@@ -1,0 +1,92 @@
+"""One stage as a real process."""
+
+import os
+import signal
+import socket
+import subprocess
+
+import httpx
+from prometheus_client.parser import text_string_to_metric_families
+
+from tests.support.up import JUDGELINE, PATIENCE_SECONDS, eventually
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+class StageProcess:
+    def __init__(self, stage, folder, env, command=(JUDGELINE,)):
+        self.stage = stage
+        self.folder = folder
+        self.log_file = folder.with_suffix(".log")
+        self.env = {
+            "JUDGELINE_HTTP_PORT": str(free_port()),
+            "JUDGELINE_WORK_FOLDER": str(folder),
+            "JUDGELINE_WORKER_NAME": f"{folder.parent.name}-{folder.name}",
+        } | env
+        self.url = f"http://127.0.0.1:{self.env['JUDGELINE_HTTP_PORT']}"
+        self.command = command
+        self.process = None
+        self._http = httpx.Client(base_url=self.url, timeout=30, verify=False, trust_env=False)
+
+    @property
+    def is_running(self):
+        return self.process is not None and self.process.poll() is None
+
+    @property
+    def log(self):
+        return self.log_file.read_text()
+
+    def start(self):
+        with self.log_file.open("a") as log:
+            self.process = subprocess.Popen(
+                [*self.command, "serve", self.stage],
+                env=os.environ | self.env,
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+            )
+        return self
+
+    def wait_until_ready(self):
+        eventually(lambda: not self.is_running or self.is_ready())
+        assert self.is_running, self.log
+        return self
+
+    def is_ready(self):
+        try:
+            return self.get("/readyz").is_success
+        except httpx.TransportError:
+            return False
+
+    def get(self, path):
+        return self._http.get(path)
+
+    def metric(self, name, **labels):
+        """The sum of the samples that have these labels."""
+        return sum(
+            sample.value
+            for family in text_string_to_metric_families(self.get("/metrics").text)
+            for sample in family.samples
+            if sample.name == name and labels.items() <= sample.labels.items()
+        )
+
+    def send(self, number):
+        if self.is_running:
+            self.process.send_signal(number)
+
+    def pause(self):
+        self.send(signal.SIGSTOP)
+
+    def resume(self):
+        self.send(signal.SIGCONT)
+
+    def kill(self):
+        self.stop(signal.SIGKILL)
+
+    def stop(self, number=signal.SIGTERM):
+        self.send(number)
+        self.resume()
+        return self.process.wait(PATIENCE_SECONDS)
