@@ -66,7 +66,9 @@ def _admit_selected(
     declared = catalog.declared_by_extension(takes.profile)
     name = (submission.file_name or "").replace("\\", "/").rpartition("/")[2]
     if not name and submission.language:
-        name = _toolchain(submission, catalog).source_name
+        own = _toolchain(submission, catalog)
+        names = (f"Solution{ending}" for ending, id in declared.items() if id == own.id)
+        name = next(names, own.source_name)
     lone = nullcontext({name: blobs.path(submission.content)})
     with unpacked(submission, blobs) if is_archive(submission, blobs) else lone as paths:
         chosen = select_source(paths, declared, takes.solution_name)

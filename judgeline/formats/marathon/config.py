@@ -1,6 +1,7 @@
 """The keys of a marathon's `config.yml`. An unknown one is an error, as it may be a misspelling."""
 
 import re
+from contextlib import suppress
 from datetime import UTC, date, datetime
 from typing import Annotated, Self
 
@@ -23,7 +24,10 @@ def _seed(value: object) -> int:
 
 
 def _moment(value: object) -> datetime:
-    moment = datetime.fromisoformat(value) if isinstance(value, str) else value
+    moment = value
+    if isinstance(value, str):
+        with suppress(ValueError):
+            moment = datetime.fromisoformat(value)
     if not isinstance(moment, datetime) or moment.tzinfo is None:
         lack = "has no time zone" if isinstance(moment, date) else "is not a time"
         raise ValueError(f"{lack}; write it like 2030-01-31T18:00:00Z")
