@@ -1,5 +1,4 @@
 import io
-import os
 import random
 import shutil
 import struct
@@ -40,7 +39,7 @@ def unpacked(tmp_path):
         try:
             unpack(archive, into, limits)
         finally:
-            assert set(os.listdir(tmp_path)) <= {"given.zip", "into"}
+            assert {path.name for path in tmp_path.iterdir()} <= {"given.zip", "into"}
         files = (path for path in into.rglob("*") if path.is_file())
         return {str(path.relative_to(into)): path.read_text() for path in files}
 

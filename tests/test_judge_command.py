@@ -13,6 +13,7 @@ import pytest
 
 from tests.support.algojudge import algojudge, python_program
 from tests.support.packages import DOUBLE, write_package, zip_package
+from tests.support.processes import naming_itself, process_named
 
 JUDGE = (Path(sys.executable).with_name("judgeline"), "judge")
 HIDDEN = [
@@ -43,7 +44,7 @@ def test_the_table_ends_with_the_verdict_and_the_language_is_named(judge):
     assert done.returncode == 0
     assert "Language: python3" in done.stderr
     assert len(re.findall(r"(?m)^ *\d .*accepted.* \d+ ms +5000 ms +[\d.]+ MiB", done.stdout)) == 4
-    assert done.stdout.splitlines()[-1].startswith("accepted  score 100/100")
+    assert done.stdout.splitlines()[-2].startswith("accepted  score 100/100")
 
 
 def test_a_failed_example_is_shown_and_cannot_drive_the_terminal(judge):
@@ -117,21 +118,11 @@ def test_bad_usage_exits_with_2_and_prints_no_result(judge, line, words):
     assert words in done.stderr
 
 
-def is_running(name):
-    def name_in(path):
-        try:
-            return path.read_text().strip()
-        except OSError:
-            return None
-
-    return name in map(name_in, Path("/proc").glob("[0-9]*/comm"))
-
-
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM], ids=lambda each: each.name)
 def test_ctrl_c_stops_the_program_and_leaves_nothing(tmp_path, number):
     name, scratch = f"nap-{os.getpid()}-{number:d}", tmp_path / "scratch"
     scratch.mkdir()
-    source = f"import ctypes, time; ctypes.CDLL(None).prctl(15, b'{name}'); time.sleep(300)"
+    source = naming_itself(name) + "import time; time.sleep(300)"
     write_package(tmp_path, {"nap.py": source, **algojudge(policy=False)})
     with subprocess.Popen(
         [*JUDGE, tmp_path, tmp_path / "nap.py", "--time-limit", "300", "--json"],
@@ -144,7 +135,7 @@ def test_ctrl_c_stops_the_program_and_leaves_nothing(tmp_path, number):
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
         try:
-            while not is_running(name):
+            while not process_named(name):
                 assert process.poll() is None, process.communicate()
                 time.sleep(0.05)
             os.killpg(process.pid, number)  # As a terminal does.
@@ -153,4 +144,4 @@ def test_ctrl_c_stops_the_program_and_leaves_nothing(tmp_path, number):
             process.kill()
     assert (process.returncode, stdout) == (130, "")
     assert stderr.endswith("Interrupted.\n") and "Traceback" not in stderr
-    assert not is_running(name) and not os.listdir(scratch)
+    assert not process_named(name) and not any(scratch.iterdir())

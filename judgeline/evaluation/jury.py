@@ -135,7 +135,11 @@ class Hearing:
             environment={**spec.environment, **self._case.test.jury_environment},
             files=(*spec.files, *call.files),
             stdin=call.stdin,
-            channels=tuple(Channel(path, direction) for direction, path in pipes.items() if path),
+            channels=tuple(
+                Channel(path, way, reopenable=way is Direction.FROM_PROGRAM)
+                for way, path in pipes.items()
+                if path
+            ),
             ignore_sigpipe=True,
         )
         return self._with_feedback(spec, self.feedback) if self.feedback else spec

@@ -102,6 +102,11 @@ def _read_submission(
 ) -> Submission:
     if language is None and isinstance(problem.takes, TakesProgram) and not problem.takes.profile:
         language = language_of(source, problem.takes.languages, judge.catalog)
+    elif language is not None and isinstance(problem.takes, TakesProgram):
+        try:
+            judge.catalog.get(language)
+        except InfrastructureError as error:
+            raise click.BadParameter(str(error), param_hint="--language") from error
     try:
         content = judge.blobs.add_file(source)
     except OSError as error:

@@ -1,18 +1,23 @@
 """Verdicts that must not depend on who gets the processor."""
 
 import os
+import signal
 import subprocess
 import sys
+import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from dataclasses import replace
 from itertools import cycle, islice
 
 import pytest
 
 from judgeline.model.evaluation import Checker, Compare, Interactor, JuryProtocol, Tokens
 from judgeline.model.verdict import EARLY_REFUSAL_FIRST, LIMITS_FIRST
+from judgeline.sandbox.interface import Stop
 from tests.support.one_test import ending
+from tests.support.processes import naming_itself, parent_of, process_named
 
 RUNS = 200
 HEADERS = "#include <stdio.h>\n#include <stdlib.h>\n#include <unistd.h>\n"
@@ -82,3 +87,61 @@ def test_a_race_has_one_verdict(one, judged_by, steps, precedence, verdict):
     with spinning(cores[0], 1), ThreadPoolExecutor(8) as pool:
         runs = pool.map(eighth, islice(cycle([*cores, None]), 8))
         assert Counter(ending(outcome) for run in runs for outcome in run) == {verdict: RUNS}
+
+
+def test_a_run_that_the_host_stalled_is_run_again_and_counted(one, monkeypatch):
+    name, problem = f"stall-{os.getpid()}", one.problem(limits={"time_ms": 500})
+    # It writes more than a pipe holds, so it is still there when we look for it.
+    source = naming_itself(name) + "print(' ' * 900_000, 3)"
+    one.build(problem, source)
+    start = one.workshop.sandbox.start
+
+    def start_and_freeze(spec):
+        monkeypatch.undo()
+        container, deadline = start(spec), time.monotonic() + 60
+        while not (program := process_named(name)):
+            assert time.monotonic() < deadline
+        frozen = (parent_of(program), program)
+        try:
+            for pid in frozen:
+                os.kill(pid, signal.SIGSTOP)
+            time.sleep(spec.limits.wall_ms / 1000 + 0.5)
+        finally:
+            for pid in reversed(frozen):
+                os.kill(pid, signal.SIGCONT)
+        container.wait()
+        return container
+
+    monkeypatch.setattr(one.workshop.sandbox, "start", start_and_freeze)
+    outcome = one.judge(problem, source)
+    assert ending(outcome) == "accepted"
+    assert outcome.stalled_runs >= 1
+
+
+def test_a_host_that_keeps_stalling_gives_longer_guards_and_then_no_verdict(one, monkeypatch):
+    problem, guards_ms, start = one.problem(), [], one.workshop.sandbox.start
+    one.build(problem, "pass")
+
+    def start_stalled(spec):
+        container, guard_ms = start(spec), spec.limits.wall_ms
+        guards_ms.append(guard_ms)
+        facts = container.wait()
+        facts = replace(facts, stopped=Stop.WALL_LIMIT, wall_ms=guard_ms, stalled_ms=guard_ms)
+        container.wait = lambda: facts
+        return container
+
+    monkeypatch.setattr(one.workshop.sandbox, "start", start_stalled)
+    assert ending(one.judge(problem, "pass")) == "host_stalled"
+    assert [guard_ms / guards_ms[0] for guard_ms in guards_ms] == [1, 2, 4]
+
+
+@pytest.mark.parametrize(
+    "source",
+    ["import time; time.sleep(99)", "import os; os.nice(19)\nwhile True: pass"],
+    ids=["sleeps", "lowers its priority"],
+)
+def test_a_programs_own_waiting_is_a_time_limit_and_not_a_stall(one, source):
+    core = min(os.sched_getaffinity(0))
+    with spinning(core, 1):
+        outcome = one.judge(one.problem(limits={"time_ms": 300}), source, core=core)
+    assert ending(outcome) == "time_limit_exceeded"

@@ -6,7 +6,7 @@ from judgeline.model.program import Answers
 from judgeline.model.verdict import EARLY_REFUSAL_FIRST, LIMITS_FIRST
 from tests.support.one_test import ending
 
-ALGOJUDGE, KATTIS, TESTLIB = JuryProtocol
+ALGOJUDGE, KATTIS, TESTLIB = JuryProtocol.ALGOJUDGE, JuryProtocol.KATTIS, JuryProtocol.TESTLIB
 PRELUDE = """
 import os, sys, time
 def read(n): return open(sys.argv[n]).read().split()
@@ -34,7 +34,7 @@ def test_a_checker_on_each_back_end(one_anywhere, protocol):
     assert ending(one_anywhere.judge(problem, "print(4)")) == "wrong_answer"
 
 
-@pytest.mark.parametrize("protocol", JuryProtocol)
+@pytest.mark.parametrize("protocol", [ALGOJUDGE, KATTIS, TESTLIB])
 @pytest.mark.parametrize(
     ("source", "verdict"),
     [
@@ -51,7 +51,7 @@ def test_output_that_a_failure_cut_short_gets_that_failure(one, protocol, source
     assert ending(one.judge(problem, source)) == verdict
 
 
-@pytest.mark.parametrize("protocol", JuryProtocol)
+@pytest.mark.parametrize("protocol", [ALGOJUDGE, KATTIS, TESTLIB])
 def test_uploaded_answers_go_to_the_checker(one, protocol):
     problem = checked(one, protocol, SUM_CHECKERS[protocol])
     for text, verdict in (("3", "accepted"), ("4", "wrong_answer")):

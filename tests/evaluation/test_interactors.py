@@ -7,7 +7,7 @@ from judgeline.model.limits import Limits
 from judgeline.model.verdict import EARLY_REFUSAL_FIRST
 from tests.support.one_test import ending
 
-ALGOJUDGE, KATTIS, TESTLIB = JuryProtocol
+ALGOJUDGE, KATTIS, TESTLIB = JuryProtocol.ALGOJUDGE, JuryProtocol.KATTIS, JuryProtocol.TESTLIB
 DECIDE = {
     ALGOJUDGE: "open(sys.argv[2], 'w').write('OK' if good else 'WRONG'); exit(0)",
     KATTIS: "exit(42 if good else 43)",
@@ -41,7 +41,7 @@ def test_an_interactor_on_each_back_end(one_anywhere, source, verdict):
     assert ending(one_anywhere.judge(problem, source)) == verdict
 
 
-@pytest.mark.parametrize("protocol", JuryProtocol)
+@pytest.mark.parametrize("protocol", [ALGOJUDGE, KATTIS, TESTLIB])
 @pytest.mark.parametrize(
     ("source", "verdict"),
     [
@@ -148,3 +148,10 @@ def test_both_programs_stay_on_the_slots_core_and_our_thread_is_set_free_again(o
     source = "import os; print(os.sched_getaffinity(0))"
     assert ending(one.judge(interactive(one, interactor), source, core=core)) == "accepted"
     assert os.sched_getaffinity(0) == allowed
+
+
+def test_an_interactor_may_write_its_decision_in_several_goes(one):
+    interactor = "for line in ('OK', 'half', 50):\n"
+    interactor += "    print(line, file=open(sys.argv[2], 'a')); time.sleep(0.05)"
+    outcome = one.judge(interactive(one, interactor, ALGOJUDGE), "pass")
+    assert (ending(outcome), outcome.message, outcome.fraction) == ("accepted", "half", 0.5)

@@ -69,7 +69,7 @@ def test_rules_apply_in_order_of_language_name_size_and_dictionary(send):
     assert isinstance(send("\nimport sys, os", **broken), Program)
 
 
-@pytest.mark.parametrize("name", [None, "A.PY", "C:\\work\\my file (2).py", "../-x.py"])
+@pytest.mark.parametrize("name", [None, "stdin", "A.PY", "C:\\work\\my file (2).py", "../-x.py"])
 def test_the_uploads_name_does_not_reach_the_compiler(send, name):
     assert [file.name for file in send("pass", name=name).files] == ["main.py"]
 
