@@ -13,7 +13,7 @@ profiles:
 toolchains:
   java21:
     profiles:
-      # A tester that is already built.
+      # A tester that is already built. It shares a core with the solution, so its JIT waits longer.
       jar:
         extensions: [.jar]
         source_name: tester.jar
@@ -22,5 +22,5 @@ toolchains:
         build: null
         entry: null
         run:
-          command: [/toolchain/bin/java, "{vm}", "-Xmx{heap_mib}m", -Xss64m,
+          command: [/toolchain/bin/java, "{vm}", "-Xmx{heap_mib}m", -Xss64m, -XX:CompileThresholdScaling=5,
                     -Djdk.lang.Process.launchMechanism=VFORK, -jar, /program/tester.jar]
