@@ -11,7 +11,6 @@ SUBMISSION_RECEIVED = "submission.received"
 INGEST_QUEUE = "judgeline.ingest"
 TIMED_QUEUE = "judgeline.timed"
 """Jury solutions that have been timed, for a version that waits for its time limit."""
-SCORE_QUEUE = "judgeline.score"
 NOTIFY_QUEUE = "judgeline.notify"
 SET_ASIDE_QUEUE = "judgeline.set-aside"
 
@@ -25,6 +24,10 @@ QueueArguments = dict[str, str | int]
 
 def policy_queue(lane: Lane) -> str:
     return f"judgeline.policy.{lane}"
+
+
+def score_queue(lane: Lane) -> str:
+    return f"judgeline.score.{lane}"
 
 
 def retry_queue(delay_ms: int) -> str:

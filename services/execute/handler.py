@@ -6,7 +6,7 @@ from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
 
-from contracts.topology import SCORE_QUEUE
+from contracts.topology import score_queue
 from contracts.work import Ticket
 from judgeline.errors import InfrastructureError
 from judgeline.evaluation.steps import blobs_for, run_steps
@@ -49,7 +49,7 @@ class ExecuteHandler:
                     finished_at=now(),
                 )
             )
-        await self.runtime.flow.send(SCORE_QUEUE, ticket)
+        await self.runtime.flow.send(score_queue(judging.lane), ticket)
 
     async def _run(self, judging: Judging, steps: Sequence[Step]) -> tuple[Outcome, ...]:
         assert judging.runnable is not None

@@ -7,6 +7,7 @@ from services.ingest.api.app import api_app
 from services.ingest.handler import IngestHandler
 from services.ingest.intake import Intake
 from services.ingest.library import Library
+from services.ingest.rejudging import Rejudging
 from services.ingest.settings import IngestSettings
 from services.runtime.consuming import Consumer
 from services.runtime.runtime import Runtime
@@ -16,8 +17,10 @@ from services.store.judgings import Stage
 async def start(runtime: Runtime) -> None:
     settings = IngestSettings.read()
     intake, library = Intake(runtime.store, settings), Library(runtime, Catalog.load())
+    rejudging = Rejudging(runtime)
+    runtime.every(1, rejudging.carry_out_orders)
     app = api_app()
-    app.state.services = Services(runtime, settings, intake, library)
+    app.state.services = Services(runtime, settings, intake, library, rejudging)
     runtime.http.mount("", app)
     handler = IngestHandler(runtime, intake)
     await runtime.consumers.add(INGEST_QUEUE, Consumer(handler, handler.give_up, prefetch=8))

@@ -38,7 +38,7 @@ class PolicyHandler:
                 self._problem_record(judging), holds.room_for(judging.member_id, judging.lane)
             )
             # After each hold, look again: its reason may have ended while it was being written.
-            if await holds.problem_holds(problem):
+            if not judging.preview and await holds.problem_holds(problem):
                 await flow.move(judging, Stage.HELD_FOR_PROBLEM)
                 await holds.release_problem(problem.id)
             elif not room:

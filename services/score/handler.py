@@ -80,17 +80,29 @@ class ScoreHandler:
             self.runtime.store.blobs.put, result.model_dump_json().encode()
         )
         ending = Ending(
-            result=blob, status=result.status, verdict=result.verdict, feedback=feedback, at=now()
+            result=blob,
+            status=result.status,
+            verdict=result.verdict,
+            score=result.score,
+            feedback=feedback,
+            at=now(),
         )
-        stage = Stage.NOTIFY if judging.request else Stage.TIMED
+        stage = _stage_after(judging)
         if not await self.runtime.flow.move(
             judging, stage, ending=ending, early_result=None, open_slices=()
         ):
             return False
         self.ledger.forget(judging)
-        _count(judging, result, ending)
+        if stage is Stage.NOTIFY:
+            _count(judging, result, ending)
         await self.runtime.holds.release_next(judging.member_id, judging.lane)
         return True
+
+
+def _stage_after(judging: Judging) -> Stage:
+    if judging.preview:
+        return Stage.SETTLED
+    return Stage.NOTIFY if judging.request else Stage.TIMED
 
 
 def _still_needed(

@@ -2,7 +2,8 @@
 
 from pydantic import PositiveInt
 
-from contracts.topology import SCORE_QUEUE, SET_ASIDE_QUEUE
+from contracts.topology import SET_ASIDE_QUEUE, score_queue
+from contracts.work import Lane
 from judgeline.toolchains.catalog import Catalog
 from services.runtime.runtime import Runtime
 from services.runtime.settings import Environment
@@ -19,6 +20,8 @@ class ScoreSettings(Environment):
 async def start(runtime: Runtime) -> None:
     settings = ScoreSettings.read()
     handler = ScoreHandler(runtime, Catalog.load(), Ledger(runtime.store), settings.slice_window)
-    await runtime.consumers.add(SCORE_QUEUE, runtime.flow.consumer(handler, *SCORED_STAGES))
+    for lane, prefetch in ((Lane.LIVE, 16), (Lane.BATCH, 4)):
+        consumer = runtime.flow.consumer(handler, *SCORED_STAGES, prefetch=prefetch)
+        await runtime.consumers.add(score_queue(lane), consumer)
     await runtime.consumers.add(SET_ASIDE_QUEUE, dead_letter_consumer(runtime.flow))
     runtime.every(runtime.settings.lease_seconds, Sweep(runtime))

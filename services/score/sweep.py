@@ -5,7 +5,7 @@ more often than the sweep runs, so one that looks so twice in a row, unchanged, 
 A backlog is left alone however long it is.
 """
 
-from contracts.topology import SCORE_QUEUE
+from contracts.topology import score_queue
 from contracts.work import Ticket
 from services.runtime import metrics
 from services.runtime.logs import log
@@ -38,8 +38,9 @@ class Sweep:
         if not found:
             return []
         # A slice that has run is waiting for score, not lost.
-        if await bus.declare(SCORE_QUEUE):
-            found = [judging for judging in found if judging.stage is not Stage.EXECUTE]
+        for lane in {judging.lane for judging in found}:
+            if await bus.declare(score_queue(lane)):
+                found = [j for j in found if (j.stage, j.lane) != (Stage.EXECUTE, lane)]
         in_hand = {held for worker in await store.workers.alive() for held in worker.holding}
         return [judging for judging in found if judging.id not in in_hand]
 
@@ -48,4 +49,4 @@ class Sweep:
         metrics.SWEPT.inc()
         await self._runtime.flow.dispatch(judging)
         if judging.stage is Stage.EXECUTE:
-            await self._runtime.flow.send(SCORE_QUEUE, Ticket(judging_id=judging.id))
+            await self._runtime.flow.send(score_queue(judging.lane), Ticket(judging_id=judging.id))

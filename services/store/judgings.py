@@ -3,6 +3,7 @@
 It changes only by compare-and-set on `revision`, so of two stages that race, one wins whole.
 """
 
+from collections.abc import Iterable
 from datetime import datetime
 from enum import StrEnum
 from typing import Annotated
@@ -10,7 +11,7 @@ from typing import Annotated
 from pydantic import Field
 from pymongo import IndexModel
 
-from contracts.topology import NOTIFY_QUEUE, SCORE_QUEUE, TIMED_QUEUE, Route, policy_queue
+from contracts.topology import NOTIFY_QUEUE, TIMED_QUEUE, Route, policy_queue, score_queue
 from contracts.work import Lane
 from judgeline.model.base import Frozen
 from judgeline.model.files import Blob
@@ -19,7 +20,8 @@ from judgeline.model.package import MAIN_PHASE
 from judgeline.model.problem import Feedback
 from judgeline.model.program import Answers, Program, Runnable
 from judgeline.model.result import Result, Status
-from services.store.documents import Bson, Collection, Document
+from services.store.documents import Bson, Collection, Document, now
+from services.store.rejudges import Selection
 from services.store.submissions import Request, SubmissionRecord
 from services.store.versions import Version
 
@@ -61,7 +63,13 @@ class Ending(Frozen):
     """The operator's view of the `Result`, as JSON."""
     status: Status
     verdict: str | None
+    score: float | None = None
     feedback: Feedback
+    at: datetime
+
+
+class Arrival(Frozen):
+    stage: Stage
     at: datetime
 
 
@@ -77,6 +85,9 @@ class Judging(Document):
     request: Request | None = None
     timing_run: int | None = None
     """Instead of a request: which jury solution is timed."""
+    rejudge_id: str | None = None
+    preview: bool = False
+    """A rejudge's dry run of the attempt that it names. It is never published, ranked or mailed."""
 
     revision: int = 0
     stage: Stage = Stage.POLICY
@@ -90,6 +101,8 @@ class Judging(Document):
     open_slices: tuple[Slice, ...] = ()
     slice_count: int = 0
     ending: Ending | None = None
+    timeline: tuple[Arrival, ...] = ()
+    """When it first reached each stage."""
 
     @classmethod
     def of(
@@ -108,6 +121,12 @@ class Judging(Document):
             request=submission.request,
         )
 
+    @property
+    def replaces_id(self) -> str:
+        """Of a rejudge's judging: the one that it is compared with."""
+        attempt = self.attempt if self.preview else self.attempt - 1
+        return f"{self.submission_id}/{self.phase}/{attempt}"
+
     def route(self, stage: Stage) -> Route:
         assert self.pin is not None
         return Route(
@@ -121,7 +140,7 @@ class Judging(Document):
             return self.route(self.stage).queue
         return {
             Stage.POLICY: policy_queue(self.lane),
-            Stage.SCORE: SCORE_QUEUE,
+            Stage.SCORE: score_queue(self.lane),
             Stage.NOTIFY: NOTIFY_QUEUE,
             Stage.TIMED: TIMED_QUEUE,
         }.get(self.stage)
@@ -130,11 +149,25 @@ class Judging(Document):
         return super().to_bson() | {"queue": self.queue}
 
 
+def latest_attempts(judgings: Iterable[Judging]) -> list[Judging]:
+    """The one that counts, for each phase of one submission."""
+    in_order = sorted(judgings, key=lambda judging: judging.attempt)
+    return list({judging.phase: judging for judging in in_order}.values())
+
+
 class Judgings(Collection[Judging]):
     name = "judgings"
     document = Judging
     indexes = (
         IndexModel([("submission_id", 1)]),
+        IndexModel([("problem_id", 1), ("submission_id", 1)]),
+        IndexModel(
+            [("ending.status", 1), ("submission_id", 1)],
+            partialFilterExpression={"ending.status": Status.INFRASTRUCTURE_FAILURE},
+        ),
+        IndexModel(
+            [("rejudge_id", 1), ("_id", 1)], partialFilterExpression={"rejudge_id": {"$gt": ""}}
+        ),
         IndexModel([("queue", 1), ("ordered_at", 1)]),
         IndexModel([("stage", 1), ("problem_id", 1), ("ordered_at", 1)]),
         IndexModel([("stage", 1), ("member_id", 1), ("lane", 1), ("ordered_at", 1)]),
@@ -142,6 +175,9 @@ class Judgings(Collection[Judging]):
 
     async def change(self, judging: Judging, **changes: object) -> Judging | None:
         """None when someone else has changed it since it was read."""
+        stage = changes.get("stage")
+        if isinstance(stage, Stage) and all(seen.stage is not stage for seen in judging.timeline):
+            changes["timeline"] = (*judging.timeline, Arrival(stage=stage, at=now()))
         changed = judging.replace(**changes, revision=judging.revision + 1)
         fields = changed.model_dump(include={*changes, "revision"}) | {"queue": changed.queue}
         written = await self._raw.update_one(
@@ -150,7 +186,29 @@ class Judgings(Collection[Judging]):
         return changed if written.matched_count else None
 
     async def of_submission(self, submission_id: str) -> list[Judging]:
-        return await self._find({"submission_id": submission_id})
+        """Every attempt at every phase, and no preview."""
+        return await self._find({"submission_id": submission_id, "preview": False})
+
+    async def among(self, ids: list[str]) -> list[Judging]:
+        return await self._find({"_id": {"$in": ids}})
+
+    async def submission_ids(self, selection: Selection, *, after: str, limit: int) -> list[str]:
+        """In order, those with some judging that fits."""
+        ids = {"$eq": selection.submission_id} if selection.submission_id else {}
+        query: Bson = {"submission_id": ids | {"$gt": after}}
+        if selection.problem_id:
+            query["problem_id"] = selection.problem_id
+        if selection.failures_only:
+            query["ending.status"] = Status.INFRASTRUCTURE_FAILURE
+        found = self._raw.find(query, ["submission_id"], sort=[("submission_id", 1)], limit=limit)
+        return list(dict.fromkeys([each["submission_id"] async for each in found]))
+
+    async def of_rejudge(self, rejudge_id: str, *, after: str, limit: int) -> list[Judging]:
+        query = {"rejudge_id": rejudge_id, "_id": {"$gt": after}}
+        return await self._find(query, sort=[("_id", 1)], limit=limit)
+
+    async def count_of_rejudge(self, rejudge_id: str, **fields: object) -> int:
+        return await self._raw.count_documents({"rejudge_id": rejudge_id, **fields})
 
     async def queues_awaited(self) -> list[str]:
         return await self._raw.distinct("queue", {"queue": {"$gt": ""}})

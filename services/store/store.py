@@ -9,6 +9,7 @@ from services.store.builds import Builds
 from services.store.documents import Bson, Collection
 from services.store.judgings import Judgings
 from services.store.problems import Problems
+from services.store.rejudges import Rejudges
 from services.store.routes import Routes
 from services.store.set_aside import SetAside
 from services.store.slices import Slices
@@ -40,6 +41,7 @@ class Store:
         self.builds = Builds(database)
         self.judgings = Judgings(database)
         self.problems = Problems(database)
+        self.rejudges = Rejudges(database)
         self.routes = Routes(database)
         self.set_aside = SetAside(database)
         self.slices = Slices(database)

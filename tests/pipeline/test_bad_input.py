@@ -139,6 +139,6 @@ def test_a_package_of_an_unknown_type_is_refused_by_name(pipeline, tmp_path):
 
 def test_a_stray_message_in_a_work_queue_is_kept(pipeline, problem_id):
     body = new_id("stray").encode()
-    pipeline.platform.send_to_queue("judgeline.score", body)
+    pipeline.platform.send_to_queue("judgeline.score.live", body)
     eventually(lambda: body in kept_bodies(pipeline))
     assert pipeline.judge(problem_id)["verdict"] == "accepted"

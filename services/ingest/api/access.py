@@ -10,6 +10,7 @@ from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
 from services.ingest.intake import Intake
 from services.ingest.library import Library
+from services.ingest.rejudging import Rejudging
 from services.ingest.settings import IngestSettings
 from services.runtime.runtime import Runtime
 from services.store.documents import now
@@ -22,6 +23,7 @@ class Services:
     settings: IngestSettings
     intake: Intake
     library: Library
+    rejudging: Rejudging
 
 
 async def _services(request: Request) -> Services:

@@ -1,0 +1,122 @@
+"""Judging again: a new attempt for each chosen judging, in the batch lane. Old attempts are kept.
+
+Carrying out an order twice, or two orders at once, leaves each judging with one current attempt.
+"""
+
+import asyncio
+import uuid
+from dataclasses import dataclass, field
+
+from contracts.work import Lane
+from judgeline.model.result import Status
+from judgeline.scoring.modes import Mode
+from services.runtime.logs import log
+from services.runtime.runtime import Runtime
+from services.store.documents import now
+from services.store.judgings import Judging, Pin, Stage, latest_attempts
+from services.store.rejudges import Rejudge, Selection
+from services.store.versions import version_id
+
+_PAGE = 100
+
+
+def is_chosen(latest: Judging, order: Rejudge, pin: Pin | None) -> bool:
+    """`latest` is a phase's highest attempt, and `pin` the version that a new one would have."""
+    status = latest.ending.status if latest.ending else None
+    if latest.request is None or status is Status.SKIPPED:
+        return False
+    if order.selection.failures_only and status is not Status.INFRASTRUCTURE_FAILURE:
+        return False
+    unwanted = status is Status.CANCELLED or latest.request.mode is not Mode.SUBMIT
+    if unwanted and order.selection.submission_id is None:
+        return False
+    if order.preview:
+        return latest.ordered_at < order.at
+    if latest.ordered_at >= order.at and (latest.rejudge_id or latest.pin == pin):
+        return False
+    return status is not None or latest.pin not in (None, pin)
+
+
+@dataclass(frozen=True)
+class Rejudging:
+    runtime: Runtime
+    _ordered: asyncio.Event = field(default_factory=asyncio.Event)
+
+    async def order(
+        self, selection: Selection, *, preview: bool = False, version: int | None = None
+    ) -> Rejudge:
+        order = Rejudge(
+            id=uuid.uuid4().hex[:16],
+            selection=selection,
+            preview=preview,
+            version=version,
+            at=now(),
+        )
+        await self.runtime.store.rejudges.insert_once(order)
+        log.info("rejudge ordered", rejudge_id=order.id, **selection.model_dump())
+        self._ordered.set()
+        return order
+
+    async def carry_out_orders(self) -> None:
+        """Then waits for the next, or until it is time to look for those of a copy that died."""
+        self._ordered.clear()
+        for order in await self.runtime.store.rejudges.unfinished():
+            while not order.all_ordered:
+                order = await self._next_page(order)
+                await self.runtime.store.rejudges.record_progress(order)
+        timer = asyncio.get_running_loop().call_later(
+            self.runtime.settings.lease_seconds, self._ordered.set
+        )
+        await self._ordered.wait()
+        timer.cancel()
+
+    async def _next_page(self, order: Rejudge) -> Rejudge:
+        judgings = self.runtime.store.judgings
+        ids = await judgings.submission_ids(order.selection, after=order.reached, limit=_PAGE)
+        pins: dict[str, Pin | None] = {}
+        for submission_id in ids:
+            for latest in latest_attempts(await judgings.of_submission(submission_id)):
+                if latest.problem_id not in pins:
+                    pins[latest.problem_id] = await self._pin(latest.problem_id, order.version)
+                await self._again(latest, order, pins[latest.problem_id])
+        return order.replace(reached=ids[-1]) if ids else order.replace(all_ordered=True)
+
+    async def _again(self, latest: Judging, order: Rejudge, pin: Pin | None) -> None:
+        flow, judgings = self.runtime.flow, self.runtime.store.judgings
+        # Policy may be about to pin the version that it read before this order. Make it read again.
+        while latest.stage is Stage.POLICY and latest.pin is None and not order.preview:
+            if await flow.move(latest, Stage.POLICY):
+                return
+            latest = await judgings.require(latest.id)
+        while is_chosen(latest, order, pin):
+            latest = await judgings.insert_once(_next_attempt(latest, order, pin))
+            if latest.revision == 0:
+                await flow.dispatch(latest)
+
+    async def _pin(self, problem_id: str, version: int | None) -> Pin | None:
+        store = self.runtime.store
+        if version is None and (problem := await store.problems.get(problem_id)):
+            version = problem.current_version
+        if version is None:
+            return None
+        return Pin.of(await store.versions.require(version_id(problem_id, version)))
+
+
+def _next_attempt(latest: Judging, order: Rejudge, pin: Pin | None) -> Judging:
+    attempt = latest.attempt if order.preview else latest.attempt + 1
+    name = f"preview-{order.id}" if order.preview else attempt
+    return Judging(
+        id=f"{latest.submission_id}/{latest.phase}/{name}",
+        submission_id=latest.submission_id,
+        phase=latest.phase,
+        problem_id=latest.problem_id,
+        member_id=latest.member_id,
+        submitted_at=latest.submitted_at,
+        request=latest.request,
+        attempt=attempt,
+        lane=Lane.BATCH,
+        ordered_at=order.at,
+        rejudge_id=order.id,
+        preview=order.preview,
+        pin=pin,
+    )
