@@ -1,4 +1,5 @@
 import io
+import random
 import re
 import tracemalloc
 from fractions import Fraction
@@ -9,6 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from judgeline.evaluation.comparison import canonical, tolerance
+from judgeline.evaluation.comparison.decimals import leading_decimals
 from judgeline.evaluation.comparison.rules import comparator_for
 from judgeline.evaluation.comparison.tolerance import MAX_NUMBER_BYTES
 from judgeline.model.base import MIB
@@ -191,3 +193,36 @@ def test_agrees_with_a_plain_reference_wherever_chunks_split(rules, data, pairs,
     assert (whole is None) == plainly_equal(rule, output, answer)
     for edges in (sorted([0, *cuts, len(output)]), range(len(output) + 1)):
         assert difference(rule, (output[a:b] for a, b in pairwise(edges)), answer) == whole
+
+
+def test_decimals_are_read_in_bulk_exactly_when_they_are_plain():
+    rng, read = random.Random(0), 0
+    pieces = ["0", "7", "12", "999999999", "305", ".", ".", "-", "e", "+", "/"]
+    for _ in range(4000):
+        tokens = [
+            "".join(rng.choices(pieces, k=rng.randint(1, 3))) for _ in range(rng.randint(1, 3))
+        ]
+        text = " ".join([*tokens, ""])
+        found = leading_decimals(f"{text}x.. 1".encode(), len(tokens))
+        plain = (re.fullmatch(r"-?\d*\.?\d+", t) and len(t.replace(".", "")) <= 18 for t in tokens)
+        assert bool(found) == all(plain), tokens
+        if found:
+            read += 1
+            assert list(found[0]) == pytest.approx(list(map(float, tokens)), rel=1e-15, abs=0)
+            assert found[1] == len(text)
+    assert read > 300
+
+
+def test_numbers_at_the_edge_of_a_tolerance_agree_with_exact_arithmetic():
+    rng, accepted = random.Random(0), 0
+    for _ in range(500):
+        places = rng.randint(6, 14)
+        wanted = [rng.randint(-(10**6), 10**6) * 10 ** (places - 6) for _ in range(4)]
+        errors = [rng.choice((-1, 1)) * (10 ** (places - 6) + rng.randint(-9, 1)) for _ in wanted]
+        output, answer = (
+            b"".join(b"%.*f " % (places, number / 10**places) for number in numbers)
+            for numbers in (map(sum, zip(wanted, errors, strict=True)), wanted)
+        )
+        assert accepts(NEAR, output, answer) == plainly_equal(NEAR, output, answer)
+        accepted += accepts(NEAR, output, answer)
+    assert 100 < accepted < 400

@@ -61,6 +61,10 @@ class TokenComparator:
         if self._answer.skip_if_next(items):
             self._count(items)
             return None
+        if self._tolerance and (size := self._tolerance.clear_at_once(items, self._answer.peek)):
+            self._count(items)
+            self._answer.skip(size)
+            return None
         got = items.split(b" ")[:-1]
         while got:
             # Only an item that can match neither as text nor as a number overruns this window.

@@ -5,8 +5,13 @@ passes. Binary floats only clear, in bulk, the pairs that are inside by more tha
 """
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from decimal import MAX_EMAX, MIN_EMIN, Context, Decimal, InvalidOperation
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from numpy import bool_, float64
+    from numpy.typing import NDArray
 
 MAX_NUMBER_BYTES = 65_536
 """A longer token is text."""
@@ -27,6 +32,18 @@ class Tolerance:
         )
         self._context = Context(4 * MAX_NUMBER_BYTES, Emax=MAX_EMAX, Emin=MIN_EMIN, traps=[])
         self._seen_pairs = 0
+
+    def clear_at_once(self, items: bytes, peek: Callable[[int], bytes]) -> int | None:
+        """How many bytes of the answer the items match. None leaves it to `first_miss`."""
+        if self._seen_pairs < _BULK_AFTER_PAIRS:
+            return None
+        from judgeline.evaluation.comparison.decimals import MAX_ITEM_BYTES, leading_decimals
+
+        count = items.count(b" ")
+        if not (got := leading_decimals(items, count)):
+            return None
+        expected = leading_decimals(peek(count * MAX_ITEM_BYTES), count)
+        return expected[1] if expected and self._is_clear(got[0], expected[0]).all() else None
 
     def first_miss(self, got: Sequence[bytes], expected: Sequence[bytes]) -> int | None:
         """The index of the first pair that is not two numbers within the tolerance."""
@@ -56,11 +73,15 @@ class Tolerance:
             expected = numpy.fromiter(map(float, tokens), float, len(tokens))
         except ValueError:
             return everything
+        return map(int, numpy.flatnonzero(~self._is_clear(got, expected)))
+
+    def _is_clear(self, got: "NDArray[float64]", expected: "NDArray[float64]") -> "NDArray[bool_]":
+        import numpy
+
         with numpy.errstate(all="ignore"):
             margin = numpy.maximum(self._absolute, self._relative * abs(expected))
             rounding = _ROUNDING * (abs(got) + abs(expected) + margin) + _SMALLEST_SAFE
-            clear = abs(got - expected) + rounding < margin
-        return map(int, numpy.flatnonzero(~clear))
+            return numpy.less(abs(got - expected) + rounding, margin)
 
 
 def _float_is_strict_on(tokens: Sequence[bytes]) -> bool:
