@@ -4,7 +4,6 @@ from time import monotonic
 
 from judgeline.errors import InfrastructureError
 from judgeline.evaluation.case import Case
-from judgeline.evaluation.interactor import on_core
 from judgeline.evaluation.jury import BrokenJury
 from judgeline.evaluation.slot import Slot
 from judgeline.evaluation.tester import ruling as rules
@@ -26,7 +25,6 @@ def run_seed(slot: Slot, ordinal: int, evaluation: Tester) -> TestOutcome:
     with (
         Case(slot, slot.problem.test(ordinal)) as case,
         own_cores(evaluation.cpus, slot.core, slot.interrupt) as cores,
-        on_core(cores[0] if len(cores) == 1 else None),
     ):
         started = monotonic()
         case.excerpt_bytes = _room_bytes(case)

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 from judgeline.evaluation.attempt import Run
 from judgeline.evaluation.case import Case
+from judgeline.evaluation.interactor import on_core
 from judgeline.evaluation.loop import Loop
 from judgeline.evaluation.running import Contestant
 from judgeline.evaluation.streams import Backlog
@@ -51,6 +52,7 @@ def hold_session(
         Backlog() as outputs,
         case.slot.start(spec) as prepared,
         case.slot.start(tester_spec) as container,
+        on_core(cores[0] if len(cores) == 1 else None),
     ):
         tester = RunningTester(loop, container, case.excerpt_bytes)
         relay = Relay(loop, tester, Contestant(loop, prepared, case), (inputs, outputs))
