@@ -62,11 +62,10 @@ def optimise_if_due(environment: Environment) -> None:
 
 
 def mounts_for(toolchain: Toolchain, command: Command) -> tuple[Mount, ...]:
-    """Nothing for a command that needs no toolchain, such as a static binary."""
-    if not command.mentions(TOOLCHAIN_FOLDER):
+    """Nothing for a run that names no toolchain, such as a static binary's."""
+    if command is toolchain.run and not command.mentions(TOOLCHAIN_FOLDER):
         return ()
-    folder = install(toolchain.environment)
-    return (Mount(folder, TOOLCHAIN_FOLDER),)
+    return (Mount(install(toolchain.environment), TOOLCHAIN_FOLDER),)
 
 
 def require_program(toolchain: Toolchain, path: str) -> None:

@@ -41,7 +41,7 @@ from judgeline.toolchains.step import Step
 from judgeline.toolchains.unpacked import UnpackedPrograms
 
 CACHE_SETTING = "JUDGELINE_BUILD_CACHE_MIB"
-_BUILD_RULES = "1"
+_BUILD_RULES = "2"
 """Raised when a change to this package gives an old key another outcome."""
 _OUTCOME = TypeAdapter[Executable | Rejection](Executable | Rejection)
 _OUTCOME_FILE = "outcome.json"

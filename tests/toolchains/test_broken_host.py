@@ -1,12 +1,14 @@
 """What is wrong with this machine is never a compilation error, and is never remembered."""
 
 import subprocess
+from contextlib import closing
 
 import pytest
 
 from judgeline.blobs import BlobFolder
 from judgeline.errors import HostError, InfrastructureError
 from judgeline.model.limits import BuildLimits
+from judgeline.sandbox.backends import open_sandbox
 from judgeline.toolchains.workshop import Workshop
 from tests.support.building import build, output_of, program_of
 
@@ -49,18 +51,20 @@ def test_a_compiler_that_lacks_a_part_until_it_is_repaired(workshop_with, tmp_pa
 
 
 @pytest.fixture
-def small_disk(tmp_path):
+def cramped(catalog, tmp_path):
     disk = tmp_path / "disk"
     disk.mkdir()
     if subprocess.run(["mount", "-t", "tmpfs", "-o", "size=4m", "small", disk]).returncode:
         pytest.skip("mounting a small disk needs root")
-    yield disk
+    # A sandbox sees only the disks that were mounted before it started.
+    with closing(open_sandbox()) as sandbox:
+        yield Workshop(sandbox, catalog, BlobFolder(disk / "blobs"), disk), disk
     subprocess.run(["umount", "--lazy", disk], check=True)
 
 
 @pytest.mark.parametrize("free_kib", [0, 8, 200, 1000])
-def test_a_disk_that_fills_at_any_point_of_a_build(sandbox, catalog, small_disk, free_kib):
-    workshop = Workshop(sandbox, catalog, BlobFolder(small_disk / "blobs"), small_disk)
+def test_a_disk_that_fills_at_any_point_of_a_build(cramped, free_kib):
+    workshop, small_disk = cramped
     program = program_of(workshop.blobs, "c11-gcc", SOURCE + "char data[100000] = {1};")
     (small_disk / "ballast").write_bytes(bytes((4092 - free_kib) * 1024))
     with pytest.raises(HostError, match="No space left"):

@@ -54,7 +54,7 @@ def test_a_build_that_only_waits_passes_the_time_limit(workshop):
 
 
 def test_a_compiler_with_a_heap_of_its_own_names_the_memory_limit(workshop):
-    fields = "".join(f"class C{n} {{ int a, b, c; }}" for n in range(100_000))
+    fields = "class A { int[] a = {" + "0," * 3_000_000 + "}; }"
     rejection = build(workshop, "java21", fields, BuildLimits(memory_bytes=128 * MIB))
     assert "memory limit of 128 MiB" in rejection.detail
 

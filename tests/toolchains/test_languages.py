@@ -1,17 +1,24 @@
 import pytest
 
 from judgeline.cache import cache_folder
+from judgeline.model.base import MIB
+from judgeline.model.limits import BuildLimits
 from judgeline.model.verdict import Verdict
+from judgeline.toolchains import installation
 from judgeline.toolchains.catalog import Catalog
-from tests.support.building import build, output_of
+from tests.support.building import build, output_of, program_of
+from tests.support.one_test import OneTest
 
 IDS = Catalog.load().ids
 
 
 @pytest.mark.parametrize("id", IDS)
-def test_a_source_saved_on_windows_builds_and_runs(workshop, id):
+def test_a_source_saved_on_windows_is_accepted_in_64_mib(workshop, id):
     source = "\ufeff" + workshop.catalog.get(id).smoke.strip().replace("\n", "\r\n")
-    assert output_of(workshop, build(workshop, id, {"-my sölution.TXT": source})) == "42"
+    program = program_of(workshop.blobs, id, {"-my sölution.TXT": source})
+    one = OneTest(workshop)
+    outcome = one.judge(one.problem(limits={"memory_bytes": 64 * MIB}), program)
+    assert outcome.verdict == Verdict.ACCEPTED, outcome
 
 
 @pytest.mark.parametrize("id", IDS)
@@ -26,7 +33,8 @@ def test_nonsense_is_a_compilation_error_with_the_compilers_log(workshop, id):
 def test_c_links_the_maths_library(workshop, id):
     source = """#include <math.h>
         #include <stdio.h>
-        int main(void) { double x; scanf("%lf", &x); printf("%.0f", pow(x, cos(x - 20))); return 0; }
+        double x;
+        int main(void) { scanf("%lf", &x); printf("%.0f", pow(x, cos(x - 20))); return 0; }
     """
     assert output_of(workshop, build(workshop, id, source)) == "20"
 
@@ -45,9 +53,25 @@ def test_the_id_sets_the_standard_whatever_the_file_is_called(workshop, id, macr
     assert output_of(workshop, build(workshop, id, {"a.s": source})) == value
 
 
-def test_threads_work_in_a_static_binary(workshop):
-    source = '#include <thread>\n#include <cstdio>\nint main() { std::thread([] { puts("ok"); }).join(); }'
-    assert output_of(workshop, build(workshop, "cpp17-gcc", source)) == "ok"
+@pytest.mark.parametrize("id", ["cpp17-gcc", "cpp17-clang"])
+def test_threads_work_in_a_static_binary(workshop, id):
+    source = """#include <condition_variable>
+        #include <cstdio>
+        #include <thread>
+        std::mutex mutex;
+        std::condition_variable changed;
+        bool done;
+        int main() {
+            std::unique_lock lock(mutex);
+            std::thread worker([] {
+                try { throw 1; } catch (int) { std::lock_guard held(mutex); done = true; }
+                changed.notify_all();
+            });
+            changed.wait(lock, [] { return done; });
+            worker.join();
+            puts("ok");
+        }"""
+    assert output_of(workshop, build(workshop, id, source)) == "ok"
 
 
 @pytest.mark.parametrize(
@@ -59,7 +83,8 @@ def test_threads_work_in_a_static_binary(workshop):
             (
                 id,
                 """public class Żółw { public static void main(String[] a) {
-                   System.out.println(new java.util.Scanner(System.in).next().length() + " ż"); } }""",
+                   String word = new java.util.Scanner(System.in).next();
+                   System.out.println(word.length() + " ż"); } }""",
             )
             for id in ("java8", "java21")
         ),
@@ -67,7 +92,8 @@ def test_threads_work_in_a_static_binary(workshop):
             (
                 id,
                 """using System;
-                   class A { static void Main() => Console.Write(Console.ReadLine().Length + " ż"); }""",
+                   class A { static void Main() =>
+                       Console.Write(Console.ReadLine().Length + " ż"); }""",
             )
             for id in ("csharp-mono", "csharp-net10")
         ),
@@ -91,8 +117,10 @@ print("ok")
     assert output_of(workshop, build(workshop, "python3", source)) == "ok"
 
 
-@pytest.mark.parametrize("id", ["java8", "java21"])
-def test_the_jvm_shares_class_data(workshop, id):
-    source = """class A { public static void main(String[] a) {
-        System.out.print(System.getProperty("java.vm.info")); } }"""
-    assert "sharing" in output_of(workshop, build(workshop, id, source))
+def test_javac_can_use_its_class_data_archive(workshop_with, catalog):
+    installation.optimise(catalog.get("java21").environment)
+    archive = [*catalog.get("java21").values["archive"], "-J-Xlog:class+load"]
+    workshop = workshop_with(toolchains={"java21": {"values": {"archive": archive}}})
+    source = catalog.get("java21").smoke
+    log = build(workshop, "java21", source, BuildLimits(log_bytes=MIB)).log
+    assert "javac.Main source: shared objects file (top)" in log

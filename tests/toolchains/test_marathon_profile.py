@@ -55,9 +55,16 @@ def test_rust_uses_the_2024_edition(workshop):
     assert output_of(workshop, marathon(workshop, ".rs", source)) == "chained"
 
 
-def test_net7_sources_build_on_net10_with_unsafe_code(workshop):
+@pytest.mark.parametrize("extension", [".cs_net10", ".cs_net7"])
+def test_both_dotnet_extensions_build_on_net10_with_unsafe_code(workshop, extension):
     source = "unsafe { int a = System.Environment.Version.Major; System.Console.Write(*&a); }"
-    assert output_of(workshop, marathon(workshop, ".cs_net7", source)) == "10"
+    assert output_of(workshop, marathon(workshop, extension, source)) == "10"
+
+
+def test_mono_has_big_integers(workshop):
+    source = """class A { static void Main() {
+        System.Console.Write(System.Numerics.BigInteger.Pow(10, 20)); } }"""
+    assert output_of(workshop, marathon(workshop, ".cs", source)) == str(10**20)
 
 
 def test_java_keeps_its_class_and_package_and_gets_a_gibibyte(workshop):

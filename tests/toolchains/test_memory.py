@@ -2,7 +2,10 @@
 
 import pytest
 
+from judgeline.model.base import MIB
+from judgeline.model.verdict import Verdict
 from tests.support.building import build, output_of, run
+from tests.support.one_test import OneTest
 
 # Each program reads what to do: recurse a million deep, make garbage beside a large live array,
 # or keep allocating.
@@ -59,7 +62,7 @@ class A {
         var recent = new byte[64][];
         if (words[0] == "recurse") Down(1000000);
         if (words[0] == "churn") {
-            var live = Filled(int.Parse(words[1]) << 20);
+            var live = Filled(ushort.Parse(words[1]) << 20);
             for (int i = 0; i < 8000; i++) recent[i % 64] = Filled(100000 + live[i]);
         }
         var all = new System.Collections.Generic.List<byte[]>();
@@ -168,3 +171,21 @@ def test_an_ordinary_crash_does_not(workshop, executable):
     assert ran.facts.exit_code != 0
     assert not ran.facts.out_of_memory
     assert not workshop.catalog.get(executable.language).ran_out_of_memory(ran.stderr)
+
+
+@pytest.mark.parametrize("id", ["java8", "java21", "kotlin", "csharp-mono", "csharp-net10"])
+@pytest.mark.parametrize("limit_mib", [8, 16, 32])
+def test_a_limit_too_small_for_the_runtime_is_never_a_runtime_error(workshop, id, limit_mib):
+    one = OneTest(workshop)
+    test = {"input": one.blob("nothing 0\n"), "answer": one.blob("done\n")}
+    problem = one.problem(test=test, limits={"memory_bytes": limit_mib * MIB})
+    outcome = one.judge(problem, one.program(SOURCES[id], id))
+    assert outcome.verdict in (Verdict.ACCEPTED, Verdict.MEMORY_LIMIT), outcome
+
+
+def test_dotnet_starts_on_a_many_core_host_under_a_small_output_cap(workshop_with):
+    many_cores = {"run": {"variables": {"DOTNET_PROCESSOR_COUNT": "256"}}}
+    one = OneTest(workshop_with(toolchains={"csharp-net10": many_cores}))
+    source = "System.Threading.Tasks.Parallel.For(0, 1000, _ => {}); System.Console.Write(3);"
+    problem = one.problem(limits={"output_bytes": MIB})
+    assert one.judge(problem, one.program(source, "csharp-net10")).verdict == Verdict.ACCEPTED

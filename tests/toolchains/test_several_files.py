@@ -25,7 +25,8 @@ PROGRAMS = {
     },
     "java21": {
         "-my sölution.java": """package se.kth; // public class Wrong
-            public class Start { public static void main(String[] a) { System.out.print(a.length + Sum.VALUE); } }""",
+            public class Start {
+                public static void main(String[] a) { System.out.print(a.length + Sum.VALUE); } }""",
         "Sum.java": "package se.kth; public interface Sum { long VALUE = 42; double HALF = .5; }",
     },
     "kotlin": {
@@ -62,6 +63,11 @@ PROGRAMS = {
 @pytest.mark.parametrize("id", PROGRAMS)
 def test_all_the_files_make_one_program(workshop, id):
     assert output_of(workshop, build(workshop, id, PROGRAMS[id])) == "42"
+
+
+def test_a_build_script_gets_our_compiler_and_not_the_hosts(workshop):
+    files = {"build": "#!/bin/sh\ncommand -v gcc", "run": ""}
+    assert build(workshop, "build-script", files).log == "/toolchain/bin/gcc\n"
 
 
 def test_a_run_script_needs_no_build_script_and_gets_its_arguments(workshop):

@@ -1,4 +1,4 @@
-# With glibc 2.34 threads work in a static binary, which then runs without its toolchain.
+# A static binary runs without its toolchain.
 environments:
   gcc:
     packages: [gcc=14.3.0, gxx=14.3.0, sysroot_linux-64=2.34]
@@ -26,12 +26,19 @@ templates:
     extensions: [.cpp, .cc, .cxx, .c++]
     also_compiles: [.c]
     source_name: main.cpp
+    values:
+      # libstdc++ refers to these weakly, so a static binary would lack them and crash in a thread.
+      threads: [-u, __pthread_key_create, -u, pthread_cond_broadcast, -u, pthread_cond_destroy,
+                -u, pthread_cond_signal, -u, pthread_cond_wait, -u, pthread_create, -u, pthread_detach,
+                -u, pthread_getspecific, -u, pthread_join, -u, pthread_key_delete, -u, pthread_mutex_lock,
+                -u, pthread_mutex_unlock, -u, pthread_once, -u, pthread_rwlock_rdlock, -u, pthread_rwlock_unlock,
+                -u, pthread_rwlock_wrlock, -u, pthread_setspecific, -u, sched_yield]
     build:
       command: ["/toolchain/bin/{compiler}", "{flags}", -static, -s, "{precompiled}", -idirafter, .,
-                -x, c++, "{sources}", -o, /tmp/out/program]
+                -x, c++, "{sources}", -o, /tmp/out/program, "{threads}"]
       precompiled:
         header: bits/stdc++.h
-        command: ["/toolchain/bin/{compiler}", "{flags}", -x, c++-header, precompiled.h,
+        command: ["/toolchain/bin/{compiler}", "{flags}", -c, -x, c++-header, precompiled.h,
                   -o, /tmp/out/precompiled.h.gch]
     out_of_memory: "instance of 'std::bad_alloc'"
   c-gcc: {extends: c, environment: gcc, values: {compiler: gcc}}
@@ -47,7 +54,10 @@ toolchains:
   c23-clang: {extends: c-clang, label: C23 (Clang), values: {flags: [-O2, -std=c23]}}
   c11-clang: {extends: c-clang, label: C11 (Clang), values: {flags: [-O2, -std=c11]}}
   c99-clang: {extends: c-clang, label: C99 (Clang), values: {flags: [-O2, -std=c99]}}
-  c89-clang: {extends: c-clang, label: C89 / ANSI C (Clang), values: {flags: [-O2, -std=c89, -pedantic-errors]}}
+  c89-clang:
+    extends: c-clang
+    label: C89 / ANSI C (Clang)
+    values: {flags: [-O2, -std=c89, -pedantic-errors, -Wno-newline-eof]}
   cpp23-gcc:
     extends: cpp-gcc
     label: C++23 (GCC)

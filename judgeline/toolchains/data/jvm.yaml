@@ -1,8 +1,8 @@
 # A class data archive shortens the JVM's start. Until a compiler has its own, it uses the JDK's.
+# Java 8 gets none: it refuses an archive that was made at another path.
 environments:
   java8:
     packages: [openjdk=8.0.472]
-    prepare: bin/java -Xshare:dump
   java21:
     packages: [openjdk=21.0.10]
     prepare: ln -sf lib/jvm/lib/server/classes.jsa compiler.jsa

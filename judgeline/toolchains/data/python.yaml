@@ -38,6 +38,13 @@ toolchains:
     label: Python 3 (PyPy)
     environment: pypy
     values: {interpreter: pypy3}
-    sizes: {heap: {minus_mib: 24, min_mib: 16}}
+    sizes:
+      heap: {minus_mib: 24, min_mib: 16}
+      nursery: {share: 0.016, max_mib: 4}
+      growth: {share: 0.11}
     # Left alone, PyPy sizes its collector by the host's cache and memory, not by the limit.
-    run: {variables: {PYPY_GC_NURSERY: 4MB, PYPY_GC_MAX: "{heap_mib}MB"}}
+    run:
+      variables:
+        PYPY_GC_NURSERY: "{nursery_mib}MB"
+        PYPY_GC_MAX: "{heap_mib}MB"
+        PYPY_GC_MAX_DELTA: "{growth_mib}MB"

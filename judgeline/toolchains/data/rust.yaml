@@ -11,10 +11,11 @@ toolchains:
     environment: rust
     entry: {kind: file, names: [main.rs, src/main.rs], marker: "\\bfn\\s+main\\b"}
     values: {edition: "2021"}
+    # conda-forge's linker adds a library path, which crashes a position-independent static binary.
     build:
       command: [/toolchain/bin/rustc, "--edition={edition}", -O, --crate-name=main, --crate-type=bin,
-                -Clinker=/toolchain/bin/gcc, -Ctarget-feature=+crt-static, -Cstrip=symbols,
-                -o, /tmp/out/program, "{entry}"]
+                -Clinker=/toolchain/bin/gcc, -Ctarget-feature=+crt-static, -Crelocation-model=static,
+                -Cstrip=symbols, -o, /tmp/out/program, "{entry}"]
     run: {command: [/program/program]}
     out_of_memory: "(?m)^memory allocation of \\d+ bytes failed"
     smoke: |
