@@ -117,6 +117,11 @@ def test_model_solutions_are_joined_and_one_that_cannot_run_is_a_warning(load):
     assert "missing" in package.warnings[0] and "cobol" in package.warnings[1]
 
 
+def test_an_empty_answer_is_a_warning(load):
+    (warning,) = load(algojudge({"tests/1b.out": ""})).warnings
+    assert warning.startswith("tests/1b.out: is empty")
+
+
 def test_a_misspelt_language_is_a_warning(load):
     (warning,) = load(algojudge(languages=["cpp", "pyhton", "c11-gcc"])).warnings
     assert "'pyhton'" in warning

@@ -71,6 +71,8 @@ def _test(
     for extension in required:
         if extension not in files:
             raise PackageError(f"tests/{name}.{extension}", "is missing")
+    if "out" in required and not root.blob(files["out"]).size_bytes:
+        root.warn(files["out"], "is empty, so only an empty output passes")
     return Test(
         name=name,
         visibility=Visibility.VISIBLE if group.examples else Visibility.SECRET,
