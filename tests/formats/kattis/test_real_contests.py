@@ -1,10 +1,31 @@
-from judgeline.judge import Judge
-from judgeline.model.program import Submission
+"""`judgeline judge` on four problems from public contests."""
+
+import json
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+from judgeline_cli.main import judgeline
 from tests.support.skips import real_data
 
+SOLUTIONS = Path(__file__).parents[2] / "specimens" / "real_data"
 
-def test_always_printing_sushi_earns_the_first_subtask():
-    with Judge() as judge:
-        source = Submission(content=judge.blobs.add_bytes(b"print('sushi')"), language="python3")
-        result = judge.judge(judge.load(real_data("skattkarta")).problem, source)
-    assert (result.verdict, result.score, result.max_score) == ("partial", 40, 100)
+
+@pytest.mark.parametrize(
+    ("problem", "solution", "verdict", "score", "test_count"),
+    [
+        ("absurdistan2", "absurdistan2.py", "accepted", 100, 18),
+        ("etoile", "etoile.cpp", "accepted", 100, 84),
+        ("numbertree", "numbertree.c", "accepted", 100, 29),
+        ("skattkarta", "skattkarta.py", "accepted", 100, 22),
+        ("skattkarta", "skattkarta_always_sushi.py", "partial", 40, 22),
+    ],
+)
+def test_a_real_problem(problem, solution, verdict, score, test_count):
+    arguments = ["judge", "--json", str(real_data(problem)), str(SOLUTIONS / solution)]
+    ran = CliRunner().invoke(judgeline, arguments)
+    result = json.loads(ran.stdout)
+    assert (result["verdict"], result["score"]) == (verdict, score)
+    assert (result["test_count"], ran.exit_code) == (test_count, verdict != "accepted")
+    assert "using 10 s" in ran.stderr

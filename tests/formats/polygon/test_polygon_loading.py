@@ -1,0 +1,94 @@
+import pytest
+
+from judgeline.errors import PackageError
+from judgeline.formats.load import load_package
+from judgeline.model.base import MIB
+from tests.support.packages import write_package, zip_package
+from tests.support.polygon import group, polygon
+
+
+@pytest.fixture
+def load(tmp_path, blobs, catalog):
+    return lambda files: load_package(write_package(tmp_path / "p", files), blobs, catalog)
+
+
+def edited(old, new):
+    files = polygon()
+    assert old in files["problem.xml"]
+    return files | {"problem.xml": files["problem.xml"].replace(old, new)}
+
+
+def test_name_limits_and_samples(load):
+    package = load(polygon())
+    problem = package.problem
+    assert (package.name, package.warnings, package.time_limit_rule) == ("Double", (), None)
+    assert (problem.limits.time_ms, problem.limits.memory_bytes) == (5000, 256 * MIB)
+    assert [(t.name, t.visibility) for t in problem.tests] == [("01", "visible"), ("02", "secret")]
+
+
+def test_numbers_grow_past_the_patterns_width(load):
+    assert [test.name for test in load(polygon([""] * 100)).problem.tests[-2:]] == ["99", "100"]
+
+
+def test_a_zip_made_on_windows_gives_the_same_package(load, tmp_path, blobs, catalog):
+    saved = {
+        f"double-3/{name}": text.replace("\n", "\r\n").encode("utf-8-sig")
+        for name, text in polygon().items()
+    }
+    archive = zip_package(tmp_path / "double-3$windows.zip", saved)
+    assert load_package(archive, blobs, catalog) == load(polygon())
+
+
+@pytest.mark.parametrize("missing", ["tests/02", "tests/01.a"])
+def test_a_standard_package_is_told_which_download_to_use(load, missing):
+    files = {name: text for name, text in polygon().items() if name != missing}
+    with pytest.raises(PackageError, match=f"^{missing}: .*full package.*Linux"):
+        load(files)
+
+
+def test_a_group_with_quiet_feedback_hides_its_tests(load):
+    quiet = group("a", "each-test", attributes='feedback-policy="points"')
+    problem = load(polygon(['group="a" points="1"', 'points="1"'], [quiet])).problem
+    assert [test.visibility for test in problem.tests] == ["hidden", "secret"]
+
+
+def test_solutions_that_cannot_be_run_say_why(load):
+    listed = [("main", "a.py"), ("accepted", "b.pas"), ("do-not-run", "a.py"), ("main", "c.py")]
+    first, *others = load(polygon(solutions=listed) | {"a.py": "", "b.pas": ""}).solutions
+    assert first.program.language == "python3"
+    assert [(solution.program, solution.skip_reason) for solution in others] == [
+        (None, "we lack its language"),
+        (None, "it is tagged 'do-not-run'"),
+        (None, "its file is missing"),
+    ]
+
+
+IN_A = ['group="a" points="1"', 'group="b"']
+
+
+@pytest.mark.parametrize(
+    ("files", "message"),
+    [
+        (edited("</problem>", ""), "is not XML.*line"),
+        (edited("<problem ", "<!DOCTYPE a [<!ENTITY b 'c'>]><problem "), "DOCTYPE"),
+        (edited("<names>", "<a>" * 100_000), "nested more than 32 deep"),
+        (edited("<names>", "<a/>" * 500_000), "more than 500,000 elements"),
+        ({"problem.xml": " " * (16 * MIB + 1)}, "larger than 16,777,216 bytes"),
+        (edited(">5000<", ">5 s<"), "<time-limit> must be a whole number"),
+        (edited(">5000<", ">0<"), "time_ms"),
+        (edited("<test-count>2", "<test-count>3"), "is 3, but 2 tests"),
+        (edited("%02d.a", "%s.a"), "answer-path-pattern"),
+        (edited("tests/%02d<", "../%02d<"), "leads outside"),
+        (polygon([]), "has no tests"),
+        (polygon(judging='run-count="2"'), "run-count is 2"),
+        (polygon(['points="1,5"']), "points of <test> must be a number"),
+        (polygon(checker="c.pas"), r"c\.pas: the checker is in a language that we lack"),
+        (polygon(IN_A, [group("a", "best")]), "unknown points-policy"),
+        (polygon(IN_A, [group("a", "each-test", "c")]), "'c', which does not exist"),
+        (polygon(IN_A, [group("a", "each-test", "b"), group("b", "each-test", "a")]), "each other"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_bad_package_is_refused_with_the_cause(load, files, message):
+    with pytest.raises(PackageError, match=message):
+        load(files)
