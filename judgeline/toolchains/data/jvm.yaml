@@ -5,7 +5,25 @@ environments:
     packages: [openjdk=8.0.472]
   java21:
     packages: [openjdk=21.0.10]
-    prepare: ln -sf lib/jvm/lib/server/classes.jsa compiler.jsa
+    # tester.jsa adds what marathon testers use. It holds only the JDK's classes, so it suits any JAR.
+    prepare: |
+      test -e compiler.jsa || ln -sf lib/jvm/lib/server/classes.jsa compiler.jsa
+      mkdir -p tester
+      echo 'class Sample { public static void main(String[] none) throws Exception {
+        var chance = java.security.SecureRandom.getInstance("SHA1PRNG");
+        Process child = Runtime.getRuntime().exec(new String[] {"/bin/sh", "-c", "echo 1"});
+        new Thread(() -> child.isAlive()).start();
+        chance.setSeed(new java.util.Scanner(child.getInputStream()).nextInt());
+        child.waitFor(1, java.util.concurrent.TimeUnit.SECONDS);
+        child.destroy();
+        System.out.println("Score = " + chance.nextDouble() + ", RunTime = " + chance.nextLong());
+        System.out.printf("%s %.1f", new java.text.DecimalFormat("0.0").format(1), 1.0);
+      } }' > tester/Sample.java
+      bin/javac -J-XX:TieredStopAtLevel=1 tester/Sample.java
+      bin/java -Xshare:off -XX:DumpLoadedClassList=tester/used -cp tester Sample
+      sed -e 's/ id: .*//' -e /Sample/d lib/jvm/lib/classlist tester/used > tester/all
+      bin/java -Xshare:dump -XX:SharedClassListFile=tester/all -XX:SharedArchiveFile=tester/new.jsa
+      mv -f tester/new.jsa tester.jsa
     optimise: |
       mkdir -p sample
       echo 'class Main { Runnable task = () -> System.out.println("" + java.util.List.of(this)); }' > sample/Main.java
