@@ -26,7 +26,8 @@ PROGRAMS = {
     "java21": {
         "-my sölution.java": """package se.kth; // public class Wrong
             public class Start {
-                public static void main(String[] a) { System.out.print(a.length + Sum.VALUE); } }""",
+                public static void main(String[] a) { System.out.print(a.length + Sum.VALUE); }
+            }""",
         "Sum.java": "package se.kth; public interface Sum { long VALUE = 42; double HALF = .5; }",
     },
     "kotlin": {
