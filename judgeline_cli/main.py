@@ -24,6 +24,10 @@ COMMANDS = {
         "problem": "Add and manage problems.",
         "submit": "Send a submission.",
         "status": "Show a submission's state and result.",
+        "rejudge": "Judge a submission, a problem or all failures again.",
+        "cancel": "Cancel a submission that has no result yet.",
+        "set-aside": "List and replay messages that could not be handled.",
+        "token": "Make, list and revoke tokens.",
     },
 }
 

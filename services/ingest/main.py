@@ -18,7 +18,7 @@ async def start(runtime: Runtime) -> None:
     settings = IngestSettings.read()
     intake, library = Intake(runtime.store, settings), Library(runtime, Catalog.load())
     rejudging = Rejudging(runtime)
-    runtime.every(1, rejudging.carry_out_orders)
+    runtime.every(0, rejudging.carry_out_orders)
     app = api_app()
     app.state.services = Services(runtime, settings, intake, library, rejudging)
     runtime.http.mount("", app)

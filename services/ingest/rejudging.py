@@ -5,6 +5,7 @@ Carrying out an order twice, or two orders at once, leaves each judging with one
 
 import asyncio
 import uuid
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from contracts.work import Lane
@@ -58,17 +59,14 @@ class Rejudging:
         return order
 
     async def carry_out_orders(self) -> None:
-        """Then waits for the next, or until it is time to look for those of a copy that died."""
+        """Once there is a new one, or it is time to look for those of a copy that died."""
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._ordered.wait(), self.runtime.settings.lease_seconds)
         self._ordered.clear()
         for order in await self.runtime.store.rejudges.unfinished():
             while not order.all_ordered:
                 order = await self._next_page(order)
                 await self.runtime.store.rejudges.record_progress(order)
-        timer = asyncio.get_running_loop().call_later(
-            self.runtime.settings.lease_seconds, self._ordered.set
-        )
-        await self._ordered.wait()
-        timer.cancel()
 
     async def _next_page(self, order: Rejudge) -> Rejudge:
         judgings = self.runtime.store.judgings

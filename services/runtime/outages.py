@@ -36,4 +36,5 @@ async def repeat(action: Callable[[], Awaitable[object]], every_seconds: float) 
             await outlasting_outages(action)
         except Exception:
             log.exception("a periodic task failed")
+            await asyncio.sleep(_PAUSE_SECONDS)
         await asyncio.sleep(every_seconds)

@@ -14,6 +14,7 @@ class SetAsideMessage(Document):
     body: Blob
     reason: str
     at: datetime
+    replayed_at: datetime | None = None
 
 
 class SetAside(Collection[SetAsideMessage]):
@@ -27,6 +28,11 @@ class SetAside(Collection[SetAsideMessage]):
         return await self.insert_once(
             SetAsideMessage(id=key, queue=queue, body=body, reason=reason, at=now())
         )
+
+    async def mark_replayed(self, message: SetAsideMessage) -> SetAsideMessage:
+        replayed = message.replace(replayed_at=now())
+        await self._raw.replace_one({"_id": message.id}, replayed.to_bson())
+        return replayed
 
     async def newest(self, limit: int) -> list[SetAsideMessage]:
         return await self._find({}, sort=[("at", -1)], limit=limit)

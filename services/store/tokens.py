@@ -4,7 +4,9 @@ import hashlib
 from datetime import datetime
 from enum import StrEnum
 
-from services.store.documents import Collection, Document
+from pymongo import IndexModel
+
+from services.store.documents import Collection, Document, now
 
 
 class Role(StrEnum):
@@ -26,6 +28,11 @@ class Token(Document):
 class Tokens(Collection[Token]):
     name = "tokens"
     document = Token
+    indexes = (IndexModel([("expires_at", 1)], expireAfterSeconds=0),)
+
+    async def unexpired(self, *, after: str, limit: int) -> list[Token]:
+        query = {"_id": {"$gt": after}, "expires_at": {"$not": {"$lte": now()}}}
+        return await self._find(query, sort=[("_id", 1)], limit=limit)
 
     async def revoke(self, token_id: str) -> bool:
         return bool((await self._raw.delete_one({"_id": token_id})).deleted_count)

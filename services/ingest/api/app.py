@@ -11,12 +11,19 @@ from starlette.requests import ClientDisconnect
 
 from contracts.incoming import SubmissionReceived
 from judgeline.errors import InputError, JudgelineError
-from services.ingest.api import problems, rejudges, set_aside, submissions, tokens
+from services.ingest.api import attempts, problems, rejudges, set_aside, submissions, tokens
 from services.ingest.refusal import Conflict, Refusal, TooLarge
 from services.runtime.bus import BrokerOutage
 from services.runtime.outages import is_outage
 
-_ROUTERS = (problems.router, submissions.router, rejudges.router, tokens.router, set_aside.router)
+_ROUTERS = (
+    problems.router,
+    submissions.router,
+    attempts.router,
+    rejudges.router,
+    tokens.router,
+    set_aside.router,
+)
 _STATUSES: dict[type[Exception], HTTPStatus] = {
     Conflict: HTTPStatus.CONFLICT,
     TooLarge: HTTPStatus.REQUEST_ENTITY_TOO_LARGE,

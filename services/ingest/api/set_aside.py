@@ -6,9 +6,15 @@ from http import HTTPStatus
 from typing import Annotated
 
 from fastapi import APIRouter, HTTPException, Query, Response
+from pydantic import ValidationError
 
+from contracts.work import Ticket
 from judgeline.model.base import Frozen
 from services.ingest.api.access import OPERATORS_ONLY, Given
+from services.store.judgings import Judging
+from services.store.rejudges import Selection
+from services.store.set_aside import SetAsideMessage
+from services.store.store import Store
 
 router = APIRouter(prefix="/v1/set-aside", tags=["operations"], dependencies=OPERATORS_ONLY)
 
@@ -18,6 +24,7 @@ class SetAsideView(Frozen):
     queue: str
     reason: str
     at: datetime
+    replayed_at: datetime | None
 
 
 class SetAsideList(Frozen):
@@ -30,14 +37,44 @@ async def list_set_aside(
 ) -> SetAsideList:
     """Newest first."""
     kept = await services.runtime.store.set_aside.newest(limit)
-    return SetAsideList(messages=[SetAsideView(**m.model_dump(exclude={"body"})) for m in kept])
+    return SetAsideList(messages=[_view(message) for message in kept])
 
 
 @router.get("/{message_id}/body")
 async def get_set_aside_body(message_id: str, services: Given) -> Response:
     """The message's bytes, as they came."""
     store = services.runtime.store
-    if (kept := await store.set_aside.get(message_id)) is None:
-        raise HTTPException(HTTPStatus.NOT_FOUND, "There is no such message.")
-    body = await asyncio.to_thread(store.blobs.read, kept.body)
+    body = await asyncio.to_thread(store.blobs.read, (await _known(store, message_id)).body)
     return Response(body, media_type="application/octet-stream")
+
+
+@router.post("/{message_id}/replay")
+async def replay_set_aside(message_id: str, services: Given) -> SetAsideView:
+    """Sends it to its queue again. If a submission failed with it, that is rejudged instead."""
+    store = services.runtime.store
+    kept = await _known(store, message_id)
+    body = await asyncio.to_thread(store.blobs.read, kept.body)
+    judging = await _judging_named_by(store, body)
+    if judging and judging.ending:
+        selection = Selection(submission_id=judging.submission_id, failures_only=True)
+        await services.rejudging.order(selection)
+    else:
+        await services.runtime.bus.send(kept.queue, body)
+    return _view(await store.set_aside.mark_replayed(kept))
+
+
+async def _judging_named_by(store: Store, body: bytes) -> Judging | None:
+    try:
+        return await store.judgings.get(Ticket.model_validate_json(body).judging_id)
+    except ValidationError:
+        return None
+
+
+async def _known(store: Store, message_id: str) -> SetAsideMessage:
+    if kept := await store.set_aside.get(message_id):
+        return kept
+    raise HTTPException(HTTPStatus.NOT_FOUND, f"There is no message {message_id!r}.")
+
+
+def _view(message: SetAsideMessage) -> SetAsideView:
+    return SetAsideView(**message.model_dump(exclude={"body"}))

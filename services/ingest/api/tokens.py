@@ -14,6 +14,7 @@ from services.store.documents import now
 from services.store.tokens import Role, Token, token_id
 
 router = APIRouter(prefix="/v1/tokens", tags=["tokens"])
+_PAGE = 1000
 _TEN_YEARS_SECONDS = 10 * 366 * 24 * 3600
 
 
@@ -29,13 +30,20 @@ class TokenOrder(Frozen):
         return self
 
 
-class NewToken(Frozen):
+class TokenView(Frozen):
     token_id: str
-    token: str
-    """Shown only now."""
     role: Role
     member_id: str | None
     expires_at: datetime | None
+
+
+class NewToken(TokenView):
+    token: str
+    """Shown only now."""
+
+
+class TokenList(Frozen):
+    tokens: list[TokenView]
 
 
 @router.post("", status_code=HTTPStatus.CREATED)
@@ -52,6 +60,15 @@ async def create_token(order: TokenOrder, services: Given, caller: Caller) -> Ne
     )
     await services.runtime.store.tokens.insert_once(token)
     return NewToken(token_id=token.id, token=secret, **token.model_dump(exclude={"id"}))
+
+
+@router.get("", dependencies=OPERATORS_ONLY)
+async def list_tokens(services: Given, after: str = "") -> TokenList:
+    """A page of those that have not expired, by id. Pass its last id as `after` for the next."""
+    tokens = await services.runtime.store.tokens.unexpired(after=after, limit=_PAGE)
+    return TokenList(
+        tokens=[TokenView(token_id=t.id, **t.model_dump(exclude={"id"})) for t in tokens]
+    )
 
 
 @router.delete("/{token_id}", status_code=HTTPStatus.NO_CONTENT, dependencies=OPERATORS_ONLY)

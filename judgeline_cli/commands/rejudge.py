@@ -1,0 +1,97 @@
+"""`judgeline rejudge`: judge again, and show what changed."""
+
+import json
+import time
+
+import click
+
+from judgeline_cli import options
+from judgeline_cli.client import Client, Document, with_client
+from judgeline_cli.terminal import inert, note, print_table, show_progress
+
+POLL_SECONDS = 0.3
+
+
+@click.command()
+@click.argument("submission_id", required=False)
+@click.option("--problem", "problem_id", metavar="ID", help="Every submission to this problem.")
+@click.option("--failed", is_flag=True, help="Only infrastructure failures.")
+@click.option("--preview", is_flag=True, help="Show what would change, and publish nothing.")
+@click.option(
+    "--version",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help="Preview with this version of the problem instead of the current one.",
+)
+@click.option("--wait", is_flag=True, help="Wait, and list what changed. A preview always does.")
+@options.json_option
+@with_client
+def command(
+    client: Client,
+    submission_id: str | None,
+    problem_id: str | None,
+    failed: bool,
+    preview: bool,
+    version: int | None,
+    wait: bool,
+    as_json: bool,
+) -> None:
+    """Judge SUBMISSION_ID, a problem or all failures again, by the current version.
+
+    Live submissions go first. Earlier results are kept as history.
+    """
+    if not (submission_id or problem_id or failed):
+        raise click.UsageError("Name a submission, or give --problem or --failed.")
+    if version and not (preview and problem_id):
+        raise click.UsageError("--version goes with --preview and --problem.")
+    order = {
+        "submission_id": submission_id,
+        "problem_id": problem_id,
+        "failures_only": failed,
+        "preview": preview,
+        "version": version,
+    }
+    rejudge = client.request("POST", "rejudges", json=order)
+    if not (wait or preview):
+        click.echo(json.dumps(rejudge) if as_json else f"Rejudge {rejudge['rejudge_id']} ordered.")
+        return
+    note(f"Rejudge {rejudge['rejudge_id']} ordered. It goes on if you stop waiting.")
+    rejudge = _finished(client, rejudge)
+    changes = _changes(client, rejudge["rejudge_id"])
+    if as_json:
+        click.echo(json.dumps(rejudge | {"changes": changes}))
+        return
+    if changes:
+        print_table(("Submission", "Member", "Phase", "Before", "After"), list(map(_row, changes)))
+    verb = "would change" if preview else "changed"
+    click.echo(f"{len(changes)} of {rejudge['total']} results {verb}.")
+
+
+def _finished(client: Client, rejudge: Document) -> Document:
+    while not rejudge["done"]:
+        show_progress(f"Judged {rejudge['finished']} of {rejudge['total']}")
+        time.sleep(POLL_SECONDS)
+        rejudge = client.poll("rejudges", rejudge["rejudge_id"])
+    show_progress("")
+    return rejudge
+
+
+def _changes(client: Client, rejudge_id: str) -> list[Document]:
+    changes, after = [], ""
+    while after is not None:
+        page = client.poll("rejudges", rejudge_id, "changes", params={"after": after})
+        changes += page["changes"]
+        after = page["next"]
+    return changes
+
+
+def _row(change: Document) -> list[str]:
+    names = (change["submission_id"], change["member_id"], change["phase"])
+    return [inert(cell) for cell in (*names, _shown(change["before"]), _shown(change["after"]))]
+
+
+def _shown(standing: Document | None) -> str:
+    if standing is None:
+        return "under way"
+    score = "" if standing["score"] is None else f" ({standing['score']:.10g})"
+    return f"{standing['verdict'] or standing['status']}{score}"

@@ -1,0 +1,79 @@
+"""A submission's history, and cancelling what is still under way."""
+
+from datetime import datetime
+from http import HTTPStatus
+
+from fastapi import APIRouter, HTTPException
+
+from contracts.work import Lane
+from judgeline.model.base import Frozen
+from judgeline.model.result import Result, Status
+from services.ingest.api.access import Caller, Given, require_operator
+from services.ingest.api.submissions import get_submission, visible_submission
+from services.ingest.status import FinishedStatus, SubmissionStatus
+from services.runtime.results import full_result, participant_result
+from services.store.judgings import Arrival, Judging, Stage
+from services.store.tokens import Role
+
+router = APIRouter(prefix="/v1/submissions/{submission_id}", tags=["submissions"])
+_CANCELLED = Result(status=Status.CANCELLED, detail="The submission was cancelled.")
+
+
+class Attempt(Frozen):
+    phase: str
+    attempt: int
+    lane: Lane
+    ordered_at: datetime
+    timeline: tuple[Arrival, ...]
+    result: Result | None
+
+
+class Attempts(Frozen):
+    attempts: list[Attempt]
+
+
+@router.get("/attempts")
+async def list_attempts(
+    submission_id: str, services: Given, caller: Caller, reveal: bool = False
+) -> Attempts:
+    """Every attempt at every phase, oldest first."""
+    if reveal:
+        await require_operator(caller)
+    store, read = services.runtime.store, full_result if reveal else participant_result
+    await visible_submission(store, submission_id, caller)
+    judgings = await store.judgings.of_submission(submission_id)
+    return Attempts(
+        attempts=[
+            Attempt(
+                **judging.model_dump(include=set(Attempt.model_fields)),
+                result=await read(store.blobs, judging.ending) if judging.ending else None,
+            )
+            for judging in sorted(judgings, key=lambda j: (j.ordered_at, j.attempt, j.phase))
+        ]
+    )
+
+
+@router.post("/cancel")
+async def cancel(
+    submission_id: str, services: Given, caller: Caller
+) -> FinishedStatus | SubmissionStatus:
+    """Ends it as `cancelled`. One that already has another result gets 409."""
+    if caller.role is Role.MEMBER:
+        # They could otherwise withdraw a wrong answer before its penalty lands.
+        raise HTTPException(HTTPStatus.FORBIDDEN, "A member's token cannot cancel.")
+    store = services.runtime.store
+    await visible_submission(store, submission_id, caller)
+    judgings = await store.judgings.of_submission(submission_id)
+    if not any([await _cancel(services, judging) for judging in judgings]):
+        raise HTTPException(HTTPStatus.CONFLICT, f"{submission_id!r} already has its result.")
+    return await get_submission(submission_id, services, caller)
+
+
+async def _cancel(services: Given, judging: Judging) -> bool:
+    judgings = services.runtime.store.judgings
+    while not judging.ending:
+        if moved := await judgings.change(judging, stage=Stage.SCORE, early_result=_CANCELLED):
+            await services.runtime.flow.dispatch_or_leave([moved])
+            return True
+        judging = await judgings.require(judging.id)
+    return judging.ending.status is Status.CANCELLED
