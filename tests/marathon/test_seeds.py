@@ -1,9 +1,11 @@
 import os
+from dataclasses import replace
 
 import pytest
 
 from judgeline.model.base import MIB
 from tests.support.marathon import MARKER_SEED, phase
+from tests.support.sandbox import finish
 
 HALVES = "import sys\nfor line in sys.stdin: print(int(line) // 2, flush=True)"
 SLEEPS = "import time; time.sleep(60)"
@@ -173,3 +175,11 @@ def test_a_tester_on_the_library_keeps_the_time_itself(marathon, jar):
     (test,) = marathon(SLEEPS, jar, testTimeout=700).tests
     assert (test.verdict, test.score) == ("time_limit_exceeded", -1)
     assert "TIMEOUT! Time limit of 700 ms exceeded." in test.message
+
+
+def test_the_sandboxed_jvm_accepts_the_testers_class_archive(marathon, jar):
+    workshop, jury = marathon.judge.workshop, marathon.load(jar).problem.evaluation.program
+    spec = workshop.run_spec(workshop.build(jury.program, jury.build_limits), jury.limits)
+    argv = (*spec.argv[: spec.argv.index("-jar")], "-Xshare:on", "-version")
+    with workshop.sandbox.start(replace(spec, argv=argv)) as container:
+        assert "sharing" in finish(container).stderr
