@@ -5,5 +5,5 @@ BUILD_FLAGS ?= -O2 -static -s -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2 -fstack-prot
 # Renamed into place, because a running launcher's file cannot be written.
 $(OUTPUT): $(wildcard *.c *.h) Makefile
 	@mkdir -p $(@D)
-	$(CC) -std=gnu11 -D_GNU_SOURCE -Wall -Wextra $(BUILD_FLAGS) -o $@.$$$$ *.c \
+	$(CC) -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -pthread $(BUILD_FLAGS) -o $@.$$$$ *.c \
 		&& chmod 755 $@.$$$$ && mv $@.$$$$ $@

@@ -4,12 +4,14 @@
 
 #include "base.h"
 #include "resident.h"
+#include "shim.h"
 
 static const struct {
     const char *name;
     int (*main)(int argc, char **argv);
 } MODES[] = {
     {"resident", resident_main},
+    {"shim", shim_main},
 };
 
 int main(int argc, char **argv) {

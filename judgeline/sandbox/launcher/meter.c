@@ -39,6 +39,7 @@ static void record(struct meter *meter, int64_t cpu_us, int64_t memory_bytes) {
 }
 
 bool meter_sample(struct meter *meter) {
+    if (meter->limited_from_outside) return true;
     if (meter->group->version) {
         struct memory_use use = cgroup_memory(meter->group);
         record(meter, cgroup_cpu_us(meter->group), use.own_bytes);

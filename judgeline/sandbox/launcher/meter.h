@@ -11,6 +11,7 @@ struct meter {
     int64_t memory_bytes; /* the peak so far */
     int64_t cache_bytes;  /* likewise */
     bool out_of_memory;
+    bool limited_from_outside; /* in Docker, where the worker reads the cgroup: no samples */
 };
 
 /* Call it while `program` waits for its start. */

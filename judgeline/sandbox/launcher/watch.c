@@ -52,6 +52,7 @@ static bool told_to_kill(int control) {
 }
 
 static int64_t next_sample_us(const struct meter *meter, int64_t now) {
+    if (meter->limited_from_outside) return now + LATE_US;
     int64_t usual_us = meter->group->version ? SAMPLE_US : SAMPLE_WITHOUT_CGROUP_US;
     int64_t left_us = meter->request->cpu_ms * 1000 - meter->cpu_us;
     return now + smaller(usual_us, larger(left_us, SHORTEST_SAMPLE_US));
