@@ -46,9 +46,10 @@ class BuildHandler:
         metrics.CACHE_LOOKUPS.labels("builds", "hit" if known else "miss").inc()
         if known:
             return known.executable
-        async with cache.using(blobs_in(program)), self.worker.slots.take(lane) as slot:
-            built = await slot.run(partial(self.worker.workshop.build, program, limits))
-        if isinstance(built, Rejection):
-            return built
-        await cache.upload(blobs_in(built))
+        async with cache.using(blobs_in(program)):
+            async with self.worker.slots.take(lane) as slot:
+                built = await slot.run(partial(self.worker.workshop.build, program, limits))
+            if isinstance(built, Rejection):
+                return built
+            await cache.upload(blobs_in(built))
         return (await builds.insert_once(Build(id=key, executable=built))).executable

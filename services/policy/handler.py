@@ -59,10 +59,10 @@ class PolicyHandler:
             entry = await asyncio.to_thread(
                 admit, problem, upload, self.catalog, cache.folder, self.dictionary
             )
+            await cache.upload(blob for blob in blobs_in(entry) if blob != upload.content)
         if isinstance(entry, Rejection):
             await flow.move(judging, Stage.SCORE, pin=pin, early_result=rejected(problem, entry))
             return
-        await cache.upload(blob for blob in blobs_in(entry) if blob != upload.content)
         toolchains = toolchains_needed(problem, entry)
         await flow.move(judging, Stage.BUILD, pin=pin, entry=entry, toolchains=toolchains)
 

@@ -2,60 +2,74 @@
 
 import asyncio
 import os
+import shutil
 import time
-from collections import Counter
 from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
 from judgeline.blobs import BlobFolder
 from judgeline.errors import HostError
+from judgeline.model.base import KIB
 from judgeline.model.files import Blob
 from services.runtime import metrics
 from services.store.blobs import Blobs
 
-# What a build or the policy has just written is nobody's yet, but is about to be uploaded.
-_YOUNG_SECONDS = 60
+_BLOCK_BYTES = 4 * KIB
+_GROWTH_BETWEEN_TRIMS = 1 / 8
+# A file's times come from a clock that lags ours by up to a tick.
+_TICK_SECONDS = 0.05
 
 
 class BlobCache:
     def __init__(self, store: Blobs, root: Path, max_bytes: int) -> None:
         self.folder = BlobFolder(root)
         self._store = store
-        self._max_bytes = max_bytes
-        self._in_use: Counter[str] = Counter()
+        self._max_bytes = min(max_bytes, shutil.disk_usage(root).total // 4)
+        self._uses_begun_at: list[float] = []
+        self._grown_bytes = 0
 
     @asynccontextmanager
     async def using(self, blobs: Iterable[Blob]) -> AsyncIterator[None]:
-        """Brings them into the folder, and keeps them there meanwhile."""
-        wanted = set(blobs)
-        names = Counter(blob.sha256 for blob in wanted)
-        self._in_use += names
+        """Brings them into the folder. They stay meanwhile, as does whatever is written there."""
+        wanted, begun_at = set(blobs), time.time()
+        self._uses_begun_at.append(begun_at)
         try:
+            if self._grown_bytes > self._max_bytes * _GROWTH_BETWEEN_TRIMS:
+                await self.trim()
             if missing := [blob for blob in wanted if not self._touch(blob)]:
                 await self._download(missing)
             metrics.CACHE_LOOKUPS.labels("blobs", "miss").inc(len(missing))
             metrics.CACHE_LOOKUPS.labels("blobs", "hit").inc(len(wanted) - len(missing))
             yield
         finally:
-            self._in_use -= names
+            self._uses_begun_at.remove(begun_at)
 
     async def upload(self, blobs: Iterable[Blob]) -> None:
-        if wanted := list(blobs):
-            await asyncio.to_thread(self._store.upload, wanted, self.folder)
+        """Call it within the `using` that wrote them."""
+        if written := list(blobs):
+            self._count(written)
+            await asyncio.to_thread(self._store.upload, written, self.folder)
 
     async def trim(self) -> None:
         """Removes the least recently used until the rest fit."""
+        self._grown_bytes = 0
         files = await asyncio.to_thread(self._oldest_first)
         excess_bytes = sum(size_bytes for _, size_bytes, _ in files) - self._max_bytes
-        for used_at, size_bytes, name in files:
-            if excess_bytes <= 0 or used_at > time.time() - _YOUNG_SECONDS:
+        in_use_since = min(self._uses_begun_at, default=time.time()) - _TICK_SECONDS
+        for _, size_bytes, name in files:
+            if excess_bytes <= 0:
                 return
-            if name not in self._in_use:
-                (self.folder.root / name).unlink(missing_ok=True)
-                excess_bytes -= size_bytes
+            with suppress(FileNotFoundError):
+                if (path := self.folder.root / name).stat().st_mtime < in_use_since:
+                    path.unlink()
+                    excess_bytes -= size_bytes
+
+    def _count(self, added: list[Blob]) -> None:
+        self._grown_bytes += sum(blob.size_bytes + _BLOCK_BYTES for blob in added)
 
     async def _download(self, blobs: list[Blob]) -> None:
+        self._count(blobs)
         try:
             await asyncio.to_thread(self._store.download, blobs, self.folder)
         except OSError as error:
@@ -65,9 +79,10 @@ class BlobCache:
 
     def _touch(self, blob: Blob) -> bool:
         """False also for a file that a power cut left short."""
+        path = f"{self.folder.root}/{blob.sha256}"
         try:
-            os.utime(path := self.folder.path(blob))
-            return path.stat().st_size == blob.size_bytes
+            os.utime(path)
+            return os.stat(path).st_size == blob.size_bytes  # noqa: PTH116  (once for every test)
         except FileNotFoundError:
             return False
 

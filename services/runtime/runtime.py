@@ -22,7 +22,7 @@ from services.store.documents import now
 from services.store.store import Store
 from services.store.workers import Offer, Worker
 
-_TRIM_SECONDS = 30
+_TRIM_SECONDS = 300
 
 
 class Runtime:

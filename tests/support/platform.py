@@ -32,6 +32,15 @@ class Platform:
     def send_to_queue(self, queue, body):
         self._call(self._queues.publish(_message(body), queue))
 
+    def take_and_die(self, queue):
+        """Does what a worker does when a message kills it. False when the queue is empty."""
+
+        async def take():
+            async with self._connection.channel() as channel:
+                return await (await channel.get_queue(queue)).get(fail=False) is not None
+
+        return self._call(take())
+
     def events(self, routing_key, **fields):
         return [
             body
