@@ -7,6 +7,7 @@ from judgeline.analysis.expectations import Tests, breaches, unsettled
 from judgeline.analysis.recall import Recall
 from judgeline.analysis.time_limit import derive
 from judgeline.errors import PackageError
+from judgeline.formats.overrides import with_limits
 from judgeline.judge import Judge
 from judgeline.model.base import Frozen
 from judgeline.model.limits import LimitOverride
@@ -61,23 +62,26 @@ def verify(
         # The table will say what is wrong with each solution, which helps more than stopping.
         warning = f"{error} Using {package.problem.limits.time_ms / 1000:g} s."
         package = package.replace(warnings=(*package.warnings, warning))
+    is_derived = lacked_limit and package.time_limit_rule is None
     checks = []
     for solution in package.solutions:
         on_progress(f"Judging {solution.path}")
-        checks.append(_check(package, solution, recall))
+        checks.append(_check(package, solution, recall, is_derived))
     warnings = package.warnings
     if all(check.ok is None for check in checks):
         warnings += ("The package has no solution that we can run, so nothing is verified.",)
     return Verification(
         name=package.name,
         time_limit_ms=package.problem.limits.time_ms,
-        time_limit_derived=lacked_limit and package.time_limit_rule is None,
+        time_limit_derived=is_derived,
         solutions=tuple(checks),
         warnings=warnings,
     )
 
 
-def _check(package: Package, solution: JurySolution, judge: Recall) -> SolutionCheck:
+def _check(
+    package: Package, solution: JurySolution, judge: Recall, limit_is_derived: bool
+) -> SolutionCheck:
     if solution.program is None:
         return SolutionCheck(
             path=solution.path,
@@ -92,8 +96,21 @@ def _check(package: Package, solution: JurySolution, judge: Recall) -> SolutionC
     has_longer_limit = solution.program.language in package.problem.language_limits
     if not check.ok and solution.faster_program and (suspect or has_longer_limit):
         second, _ = _check_as(package, solution, solution.faster_program, judge)
-        return second if second.ok else check
+        if second.ok:
+            return second
+    # Nobody promised that a wrong solution gets as far as its fault within a limit that we chose.
+    timed_out = Verdict.TIME_LIMIT in suspect
+    if not check.ok and timed_out and limit_is_derived and not solution.is_timed:
+        second, _ = _check_as(_with_extra_time(package), solution, solution.program, judge)
+        if second.ok:
+            detail = f"is as expected only with {package.time_safety_margin:g} times the time limit"
+            return second.replace(detail=detail, time_limit_ms=check.time_limit_ms)
     return check
+
+
+def _with_extra_time(package: Package) -> Package:
+    time_ms = round(package.problem.limits.time_ms * package.time_safety_margin)
+    return with_limits(package, min(time_ms, _LONGEST_LIMIT_MS))
 
 
 def _check_as(

@@ -5,6 +5,7 @@ import json
 import pytest
 from click.testing import CliRunner
 
+from judgeline.judge import Judge
 from judgeline_cli.main import judgeline
 from tests.support.packages import DOUBLE, kattis, write_package
 
@@ -73,6 +74,23 @@ def test_a_slow_solution_is_given_more_time_to_measure_its_margin(verify):
     assert row["time_ms"] >= 600
 
 
+@pytest.mark.parametrize(("limit", "ok"), [("time_resolution", True), ("time_limit", False)])
+def test_a_late_crash_gets_extra_time_only_under_a_derived_limit(verify, limit, ok):
+    late = "import time\nwhile time.process_time() < 0.7: pass\n1 / 0"
+    metadata = f"limits: {{{limit}: 0.5, time_multiplier: 1, time_safety_margin: 8}}"
+    solutions = {"accepted/a.py": DOUBLE, "run_time_error/b.py": late}
+    row = verify(metadata, solutions, tests={"secret/1": 1})[1]["run_time_error/b.py"]
+    assert (row["ok"], row["time_limit_ms"]) == (ok, 500)
+    assert ("only with 8 times the time limit" in row["detail"]) is ok
+
+
+def test_a_solution_that_was_timed_is_not_run_again(verify, monkeypatch):
+    judged, judge_entry = [], Judge.judge_entry
+    monkeypatch.setattr(Judge, "judge_entry", lambda *a: judged.append(a) or judge_entry(*a))
+    status, rows = verify("limits: {time_resolution: 60}", {"accepted/a.py": DOUBLE})
+    assert (status, rows["accepted/a.py"]["score"], len(judged)) == (0, 100, 1)
+
+
 def test_claims_about_some_tests_and_about_messages(verify):
     rules = """
         odd/a.py: {sample: {required: [WA]}, secret: {permitted: [AC]}}
@@ -120,6 +138,11 @@ def test_an_interactive_validator_started_by_a_script_saved_on_windows(verify):
     }
     solutions = {"accepted/a.py": DOUBLE, "wrong_answer/b.py": ONLY_ONE}
     assert verify(NEW + "type: interactive", solutions, files)[0] == 0
+
+
+def test_c_that_older_compilers_took_still_builds(verify):
+    source = 'main() { int n; scanf("%d", &n); printf("%d", 2 * abs(n)); return 0; }'
+    assert verify(LIMIT, {"accepted/old.c": source})[0] == 0
 
 
 def test_an_included_driver_starts_the_solution(verify):

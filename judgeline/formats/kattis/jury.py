@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from judgeline.errors import PackageError
 from judgeline.formats.kattis.metadata import METADATA_FILE, Metadata
 from judgeline.formats.kattis.programs import NOT_SOURCE, Programs
+from judgeline.formats.old_cpp import with_integer_types
 from judgeline.formats.root import HEADERS, shown
 from judgeline.model.base import MIB
 from judgeline.model.evaluation import Checker, Interactor, JuryProgram, JuryProtocol
@@ -106,7 +107,9 @@ class Jury:
             marked = [f.replace(executable=True) if f.name in _SCRIPTS else f for f in files]
             return Program(language=_BUILD_SCRIPT, files=tuple(marked))
         if language := self.programs.language_of(files):
-            return Program(language=language, files=files)
+            program = Program(language=language, files=files)
+            toolchain = self.programs.catalog.get(language)
+            return with_integer_types(program, toolchain, self.programs.root.blobs)
         if len(files) == 1 and files[0].name.endswith((".sh", ".bash")):
             script = files[0].replace(name="run", executable=True)
             return Program(language=_BUILD_SCRIPT, files=(script,))

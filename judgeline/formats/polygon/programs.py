@@ -5,6 +5,7 @@ from pathlib import PurePosixPath
 from xml.etree.ElementTree import Element
 
 from judgeline.errors import PackageError
+from judgeline.formats.old_cpp import with_integer_types
 from judgeline.formats.polygon.document import attribute, child, mistake
 from judgeline.formats.root import HEADERS, PackageRoot, shown
 from judgeline.model.admission import IncludedCode
@@ -72,7 +73,8 @@ class Programs:
         if toolchain is None:
             kind = attribute(source, "type")
             raise PackageError(shown(path), f"the {role} is in a language that we lack: {kind!r}")
-        return self._program(path, toolchain, self._importable_by(toolchain))
+        program = self._program(path, toolchain, self._importable_by(toolchain))
+        return with_integer_types(program, toolchain, self._root.blobs)
 
     def solutions(self) -> tuple[JurySolution, ...]:
         return tuple(map(self._solution, self._document.findall("assets/solutions/solution")))

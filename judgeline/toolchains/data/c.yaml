@@ -48,8 +48,9 @@ templates:
 
 toolchains:
   c23-gcc: {extends: c-gcc, label: C23 (GCC), values: {flags: [-O2, -std=c23]}}
-  c11-gcc: {extends: c-gcc, label: C11 (GCC), values: {flags: [-O2, -std=c11]}}
-  c99-gcc: {extends: c-gcc, label: C99 (GCC), values: {flags: [-O2, -std=c99]}}
+  # Before GCC 14 a call without a declaration was only a warning, and older contests' code has many.
+  c11-gcc: {extends: c-gcc, label: C11 (GCC), values: {flags: [-O2, -std=c11, -fpermissive]}}
+  c99-gcc: {extends: c-gcc, label: C99 (GCC), values: {flags: [-O2, -std=c99, -fpermissive]}}
   c89-gcc: {extends: c-gcc, label: C89 / ANSI C (GCC), values: {flags: [-O2, -std=c89, -pedantic-errors]}}
   c23-clang: {extends: c-clang, label: C23 (Clang), values: {flags: [-O2, -std=c23]}}
   c11-clang: {extends: c-clang, label: C11 (Clang), values: {flags: [-O2, -std=c11]}}

@@ -120,3 +120,12 @@ def test_a_bad_package_is_refused_with_file_and_cause(load, metadata, files, mes
 def test_a_package_without_tests_is_refused(load):
     with pytest.raises(PackageError, match="has no tests"):
         load(tests={})
+
+
+def test_the_last_of_repeated_keys_wins_with_a_warning(load):
+    package = load("limits: {time_limit: 1}\nlimits: {time_limit: 2, time_multipliers: 1}")
+    assert package.problem.limits.time_ms == 2000
+    assert package.warnings == (
+        "problem.yaml: line 2: 'limits' replaces its earlier value",
+        "problem.yaml: limits.time_multipliers is a number, not a map, and is ignored",
+    )

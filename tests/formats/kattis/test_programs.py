@@ -2,8 +2,10 @@ import pytest
 
 from judgeline.errors import PackageError
 from judgeline.formats.kattis.globs import matches
+from judgeline.formats.load import load_package
 from judgeline.model.verdict import EARLY_REFUSAL_FIRST
-from tests.support.packages import DOUBLE, Link
+from judgeline_cli.packing import pack
+from tests.support.packages import DOUBLE, Link, kattis, write_package, zip_package
 
 NEW = "problem_format_version: 2025-09\n"
 
@@ -53,10 +55,39 @@ def test_a_legacy_validator_that_is_not_switched_on_is_pointed_out(load):
 
 
 def test_only_a_link_that_the_validator_needs_is_fatal(load):
-    link = {"output_validator/util.h": Link("../../util.h")}
+    link = {"output_validator/util.h": Link("../../gone.h")}
     assert "left out" in load(NEW, link | {"output_validator/v.cpp": ""}).warnings[0]
     with pytest.raises(PackageError, match=r"output_validator/util\.h: is needed"):
         load(NEW, link | {"output_validator/v.cpp": '#include "util.h"'})
+
+
+def test_a_contests_shared_header_is_followed_from_a_folder_and_packed(tmp_path, blobs, catalog):
+    files = {"output_validator/v.cpp": '#include "v.h"', "output_validator/v.h": Link("../../v.h")}
+    folder = write_package(tmp_path / "contest/a", kattis(NEW, files))
+    (tmp_path / "contest/v.h").write_text("// shared\n")
+    with (tmp_path / "a.zip").open("wb") as archive:
+        pack(folder, archive)
+    for path in (folder, tmp_path / "a.zip"):
+        (validator,) = load_package(path, blobs, catalog).problem.evaluation.programs
+        assert blobs.read(validator.program.files[1].blob) == b"// shared\n"
+
+
+@pytest.mark.parametrize(
+    ("target", "is_zip"), [("../../notes.txt", False), ("../../../v.h", False), ("{}/v.h", True)]
+)
+def test_no_other_link_leaves_a_package(tmp_path, blobs, catalog, target, is_zip):
+    write_package(tmp_path, {"contest/notes.txt": "private", "v.h": "private"})
+    link = Link(target.format(tmp_path))
+    files = kattis(NEW, {"output_validator/v.cpp": '#include "v.h"', "output_validator/v.h": link})
+    path = (zip_package if is_zip else write_package)(tmp_path / "contest/a", files)
+    with pytest.raises(PackageError, match=r"output_validator/v\.h"):
+        load_package(path, blobs, catalog)
+
+
+def test_what_lies_beside_a_validator_is_not_one(load):
+    names = ("check/v.py", "check.ctd.template", "README", "__pycache__/v.pyc")
+    files = {f"output_validators/{name}": "" for name in names}
+    assert len(load("validation: custom", files).problem.evaluation.programs) == 1
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ int main(int, char** argv) { return number_in(argv[2]) != number_in(argv[3]); }
 """
 HEADER = """\
 #include <cstdio>
-inline int number_in(const char* path) { int n = 0; fscanf(fopen(path, "r"), "%d", &n); return n; }
+inline uint64_t number_in(char* path) { int n = 0; fscanf(fopen(path, "r"), "%d", &n); return n; }
 """
 INTERACTOR = """\
 import sys
@@ -36,7 +36,7 @@ def awarding(points):
     return f"import sys; print('points {points} fine', file=sys.stderr); sys.exit(7)"
 
 
-def test_a_cpp_checker_finds_its_header(judged):
+def test_a_cpp_checker_finds_its_header_though_that_forgets_cstdint(judged):
     files = polygon(checker="check.cpp") | {"check.cpp": CPP_CHECKER, "files/testlib.h": HEADER}
     assert judged(files, DOUBLE).score == 100
     result = judged(files, wrong_on(2))
