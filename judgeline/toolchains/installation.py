@@ -26,6 +26,8 @@ def folder_of(environment: Environment) -> Path:
 
 
 def is_installed(environment: Environment) -> bool:
+    if environment.image:
+        return True  # Only the sandbox can tell, at the first run.
     if environment.folder:
         return environment.folder.is_dir()
     if environment.prepare:
@@ -63,6 +65,8 @@ def optimise_if_due(environment: Environment) -> None:
 
 def mounts_for(toolchain: Toolchain, command: Command) -> tuple[Mount, ...]:
     """Nothing for a run that names no toolchain, such as a static binary's."""
+    if toolchain.environment.image:
+        return ()
     if command is toolchain.run and not command.mentions(TOOLCHAIN_FOLDER):
         return ()
     return (Mount(install(toolchain.environment), TOOLCHAIN_FOLDER),)
@@ -70,6 +74,8 @@ def mounts_for(toolchain: Toolchain, command: Command) -> tuple[Mount, ...]:
 
 def require_program(toolchain: Toolchain, path: str) -> None:
     """A missing compiler or interpreter must never look like the contestant's fault."""
+    if toolchain.environment.image:
+        return  # The sandbox fails a run whose program is missing.
     below = path.removeprefix(f"{TOOLCHAIN_FOLDER}/")
     # A link may hold a path that only makes sense inside the sandbox.
     if below != path and not os.path.lexists(folder_of(toolchain.environment) / below):

@@ -92,5 +92,6 @@ def _key(toolchain: Toolchain, recipe: PrecompiledHeader) -> str:
     command = Command(command=recipe.command)
     argv, _ = toolchain.fill(command, _LIMITS.memory_bytes, march=cpu.march())
     compiler = installation.install(toolchain.environment)
-    made_from = (argv, recipe.header, compiler, compiler.stat().st_ino, cpu.needs_of(toolchain))
+    identity = toolchain.environment.image or compiler.stat().st_ino
+    made_from = (argv, recipe.header, compiler, identity, cpu.needs_of(toolchain))
     return hashlib.sha256(repr(made_from).encode()).hexdigest()

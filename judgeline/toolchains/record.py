@@ -23,6 +23,8 @@ class Environment(Frozen):
     packages: tuple[str, ...] = ()
     folder: Path | None = None
     """The operator's own installation, instead of packages."""
+    image: str | None = Field(default=None, pattern=r"^[a-zA-Z0-9][\w./:@-]*$")
+    """The operator's own Docker image, instead of either. It is the sandbox's whole root."""
     prepare: str = ""
     """A shell script, run once on the host in the folder that the packages went to."""
     optimise: str = ""
@@ -30,8 +32,10 @@ class Environment(Frozen):
 
     @model_validator(mode="after")
     def _has_one_origin(self) -> Self:
-        if bool(self.packages) == bool(self.folder):
-            raise ValueError("give either packages or folder")
+        if sum(map(bool, (self.packages, self.folder, self.image))) != 1:
+            raise ValueError("give either packages or folder, or an image")
+        if self.image and (self.prepare or self.optimise):
+            raise ValueError("an image takes no script")
         if self.folder and (self.prepare or self.optimise or not self.folder.is_absolute()):
             raise ValueError("folder must be an absolute path, and takes no scripts")
         return self

@@ -75,4 +75,5 @@ def _spec(
         limits=RunLimits(time_ms, wall_guard_ms(time_ms), memory_bytes, command.processes),
         environment=_VARIABLES | variables,
         mounts=mounts,
+        image=toolchain.environment.image,
     )

@@ -4,6 +4,7 @@ The host counts the whole container, so its figures are upper bounds. The shim's
 own, but miss what the kernel forgets, such as a child that nobody can wait for.
 """
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 from judgeline.errors import HostError
@@ -13,12 +14,15 @@ from judgeline.sandbox.interface import RunFacts, RunLimits, Stop
 
 
 class Audit:
-    def __init__(self, runtime: Runtime, limits: RunLimits, first: Reading) -> None:
-        """`first` is from just before the program's start."""
+    def __init__(
+        self, runtime: Runtime, limits: RunLimits, first: Reading, waits_ms: Mapping[str, int]
+    ) -> None:
+        """`first` and `waits_ms` are from just before the program's start."""
         self._runtime, self._limits = runtime, limits
         self._first = self._last = first
         self._held_bytes = self._cache_bytes = 0
         self._over_memory = False
+        self._first_waits_ms, self._longest_wait_ms = waits_ms, 0
         self.host_cpu_us = 0
 
     def note(self, reading: Reading) -> None:
@@ -29,6 +33,11 @@ class Audit:
         self._cache_bytes = max(self._cache_bytes, reading.cache_bytes)
         self.host_cpu_us = reading.cpu_us - self._first.cpu_us
         self._last = reading
+
+    def note_waits(self, waits_ms: Mapping[str, int]) -> None:
+        for thread, waited_ms in waits_ms.items():
+            since_start_ms = waited_ms - self._first_waits_ms.get(thread, 0)
+            self._longest_wait_ms = max(self._longest_wait_ms, since_start_ms)
 
     @property
     def is_over_a_limit(self) -> bool:
@@ -53,13 +62,14 @@ class Audit:
         if stopped_by_audit and stopped is Stop.KILLED:
             stopped = None if self._over_memory else Stop.CPU_LIMIT
         memory_bytes = min(max(self._held_bytes, peak_bytes), limit_bytes)
+        stalled_ms = max(claimed.stalled_ms, self._longest_wait_ms)
         return replace(
             claimed,
             cpu_us=cpu_us,
             memory_bytes=limit_bytes if out_of_memory else memory_bytes,
             out_of_memory=out_of_memory,
             stopped=stopped,
-            stalled_ms=max(min(claimed.stalled_ms, claimed.wall_ms - cpu_us // 1000), 0),
+            stalled_ms=max(min(stalled_ms, claimed.wall_ms - cpu_us // 1000), 0),
         )
 
     @property

@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
+from itertools import count
 from pathlib import Path, PurePosixPath
 from typing import Self
 
@@ -19,6 +20,7 @@ from judgeline.sandbox.docker.standby import PATIENCE_SECONDS, Standby, is_reada
 from judgeline.sandbox.interface import PIPE, SCRATCH, RunFacts, RunSpec
 
 _READING_SECONDS = 0.01
+_READINGS_PER_WAITS = 10
 _COLLECT = b"c"
 
 
@@ -26,8 +28,8 @@ class DockerContainer:
     def __init__(self, spec: RunSpec, standby: Standby, discard: Callable[[Standby], None]) -> None:
         self._spec, self._standby, self._discard = spec, standby, discard
         piped = spec.stdin is PIPE
-        count = 2 + piped + len(spec.channels) + (spec.collect is not None)
-        streams = standby.furnish(spec, count, piped=piped)
+        wanted = 2 + piped + len(spec.channels) + (spec.collect is not None)
+        streams = standby.furnish(spec, wanted, piped=piped)
         for stream in streams:
             os.set_blocking(stream, False)
         self.ended = os.eventfd(0, os.EFD_CLOEXEC | os.EFD_NONBLOCK)
@@ -101,12 +103,16 @@ class DockerContainer:
                 return False
             audit = None
             with suppress(OSError):
-                standby = self._standby
-                audit = Audit(standby.runtime, self._spec.limits, standby.counters.read())
+                waits_ms, first = self._waits_ms(), self._standby.counters.read()
+                audit = Audit(self._standby.runtime, self._spec.limits, first, waits_ms)
                 self._send(order)
             self._follower = threading.Thread(target=self._conclude, args=(audit,), daemon=True)
             self._follower.start()
             return True
+
+    def _waits_ms(self) -> dict[str, int]:
+        """Only under gVisor, which hides from the shim how long the host kept it waiting."""
+        return self._standby.counters.waits_ms() if self._standby.runtime.has_own_kernel else {}
 
     def _conclude(self, audit: Audit | None) -> None:
         try:
@@ -124,15 +130,19 @@ class DockerContainer:
     def _follow(self, audit: Audit) -> RunFacts:
         started = time.monotonic()
         deadline = started + self._spec.limits.wall_ms / 1000 + PATIENCE_SECONDS
-        over = stopped_by_audit = False
-        while not over:
+        stopped_by_audit = False
+        for turn in count(1):
             over = is_readable(self._standby.control.fileno(), _READING_SECONDS)
             with suppress(OSError):
                 audit.note(self._standby.counters.read())
-            if not over and audit.is_over_a_limit and not (stopped_by_audit or self._killed):
+                if turn % _READINGS_PER_WAITS == 0:
+                    audit.note_waits(self._waits_ms())
+            if over:
+                break
+            if audit.is_over_a_limit and not (stopped_by_audit or self._killed):
                 stopped_by_audit = True
                 self._order(wire.KILL)
-            if not over and time.monotonic() > deadline:
+            if time.monotonic() > deadline:
                 raise HostError("sandbox_failed", "The sandbox's container does not answer.")
         wall_ms = round((time.monotonic() - started) * 1000)
         report, _ = self._standby.receive()

@@ -1,5 +1,6 @@
 """A container's cgroup, read from the host, where nothing inside can touch it."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -41,6 +42,16 @@ class Counters:
     def read(self) -> Reading:
         """Raises `OSError` once the container is gone."""
         return self._read_v1() if self.version == 1 else self._read_v2()
+
+    def waits_ms(self) -> dict[str, int]:
+        """How long each of its threads has stood in line for a core."""
+        waits = {}
+        threads = self._cpu / ("tasks" if self.version == 1 else "cgroup.threads")
+        for thread in threads.read_text().split():
+            with suppress(OSError, IndexError):
+                waited_ns = Path(f"/proc/{thread}/schedstat").read_text().split()[1]
+                waits[thread] = int(waited_ns) // 1_000_000
+        return waits
 
     def _read_v1(self) -> Reading:
         memory = _fields(self._memory / "memory.stat")

@@ -58,7 +58,7 @@ def check_own_image(engine: Engine, name: str) -> None:
 def _skeleton() -> bytes:
     packed = io.BytesIO()
     with tarfile.open(fileobj=packed, mode="w") as archive:
-        for folder in ("etc", "usr", "tmp"):
+        for folder in ("etc", "usr"):
             archive.addfile(_entry(folder, tarfile.DIRTYPE, 0o755))
         for path in filter(Path.is_symlink, map(Path, SYSTEM_PATHS)):
             link = _entry(str(path.relative_to("/")), tarfile.SYMTYPE, 0o777)

@@ -50,7 +50,7 @@ static void set_limits(const struct request *request) {
     limit(RLIMIT_STACK, stack < largest ? stack : largest);
     limit(RLIMIT_CORE, 1); /* unlike 0, this also keeps the host's crash reporter away */
     limit(RLIMIT_NOFILE, OPEN_FILES);
-    limit(RLIMIT_MSGQUEUE, 0);
+    setrlimit(RLIMIT_MSGQUEUE, &(struct rlimit){0, 0}); /* only gVisor refuses to lower it */
     /* Runtimes reserve far more address space and file size than they use. */
     limit(RLIMIT_AS, RLIM_INFINITY);
     limit(RLIMIT_DATA, RLIM_INFINITY);
