@@ -51,6 +51,7 @@ def _fits_a_path(text: str) -> str:
 
 Identifier = Annotated[str, Field(min_length=1, max_length=200), AfterValidator(_fits_a_path)]
 ShortText = Annotated[str, Field(max_length=320)]
+Metadata = Annotated[JsonValue, AfterValidator(_small)]
 
 
 class Incoming(BaseModel):
@@ -75,7 +76,7 @@ class SubmissionReceived(Incoming):
     source_url: str | None = Field(default=None, max_length=8 * KIB)
     file_name: ShortText | None = None
     submitted_at: Annotated[AwareDatetime, AfterValidator(_in_utc)] | None = None
-    metadata: Annotated[JsonValue, AfterValidator(_small)] = None
+    metadata: Metadata = None
     """Echoed in every event about the submission."""
     mode: Mode = Mode.SUBMIT
     stdin: str | None = None

@@ -7,14 +7,22 @@ from contracts.work import Lane
 IN_EXCHANGE = "judgeline.in"
 EVENTS_EXCHANGE = "judgeline.events"
 SUBMISSION_RECEIVED = "submission.received"
+TRIAL_REQUESTED = "trial.requested"
+ANALYSIS_REQUESTED = "analysis.requested"
 
 INGEST_QUEUE = "judgeline.ingest"
+TRIALS_QUEUE = "judgeline.ingest.trials"
+ANALYSES_QUEUE = "judgeline.ingest.analyses"
 TIMED_QUEUE = "judgeline.timed"
 """Jury solutions that have been timed, for a version that waits for its time limit."""
 NOTIFY_QUEUE = "judgeline.notify"
 SET_ASIDE_QUEUE = "judgeline.set-aside"
 
-BINDINGS = {INGEST_QUEUE: ((IN_EXCHANGE, SUBMISSION_RECEIVED),)}
+BINDINGS = {
+    INGEST_QUEUE: ((IN_EXCHANGE, SUBMISSION_RECEIVED),),
+    TRIALS_QUEUE: ((IN_EXCHANGE, TRIAL_REQUESTED),),
+    ANALYSES_QUEUE: ((IN_EXCHANGE, ANALYSIS_REQUESTED),),
+}
 
 MAX_DELIVERIES = 12
 """After this many deliveries that were never settled, the broker sets a message aside."""

@@ -54,6 +54,10 @@ def not_accepted(status: Status, verdict: str | None) -> ComplexityReport | None
     return ComplexityReport.refused("not_accepted", detail)
 
 
+def analysis_toolchains(program: Executable) -> tuple[str, ...]:
+    return tuple(sorted({LANGUAGE, program.language}))
+
+
 class Analysis(Study[Measure, Finding, ComplexityReport]):
     report = ComplexityReport
     findings = TypeAdapter(list[Finding])
@@ -63,7 +67,7 @@ class Analysis(Study[Measure, Finding, ComplexityReport]):
 
     @property
     def toolchains(self) -> tuple[str, ...]:
-        return tuple(sorted({LANGUAGE, self._program.language}))
+        return analysis_toolchains(self._program)
 
     def plan(self, findings: Sequence[Finding]) -> Measure | ComplexityReport:
         if not findings:

@@ -22,6 +22,7 @@ from judgeline.model.limits import BuildLimits, Limits
 from judgeline.model.program import Program, Rejection
 from judgeline.model.verdict import Fact
 from judgeline.sandbox.interface import Container
+from judgeline.temporary import process_folder
 from judgeline.text import readable
 
 LANGUAGE = "python3"
@@ -99,7 +100,7 @@ class _Generating(Running):
 
 def _run(generator: Generator, arguments: tuple[str, ...], bench: Bench) -> Blob:
     try:
-        with tempfile.NamedTemporaryFile(prefix="judgeline-input-") as file:
+        with tempfile.NamedTemporaryFile(dir=process_folder()) as file:
             _run_into(file.file, generator, arguments, bench)  # type: ignore[arg-type]
             file.flush()
             return bench.workshop.blobs.add_file(Path(file.name))

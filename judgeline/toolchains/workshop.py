@@ -71,12 +71,12 @@ class Workshop:
         with _host_faults():
             installation.install(self.catalog.get(id).environment)
 
-    def smoke(self, id: str) -> None:
+    def smoke(self, id: str, interrupt: Interrupt | None = None) -> None:
         """See the toolchain build and run its smoke program now, whatever is cached."""
         toolchain = self.catalog.get(id)
         self._proven.discard(toolchain.id)
         with _host_faults():
-            self._run_smoke(toolchain)
+            self._run_smoke(toolchain, interrupt)
         self._proven.add(toolchain.id)
 
     def ensure(self, id: str) -> None:
@@ -188,11 +188,11 @@ class Workshop:
                 self._adopt(file, products)
         return executable
 
-    def _run_smoke(self, toolchain: Toolchain) -> None:
+    def _run_smoke(self, toolchain: Toolchain, interrupt: Interrupt | None) -> None:
         self._folder.mkdir(parents=True, exist_ok=True)
-        spec = self.run_spec(self._build_smoke(toolchain, self._folder), _SMOKE_LIMITS)
+        spec = self.run_spec(self._build_smoke(toolchain, self._folder, interrupt), _SMOKE_LIMITS)
         spec = replace(spec, stdin=self.blobs.path(self.blobs.add_bytes(b"20 22\n")))
-        step = Step(self.sandbox, BuildLimits(time_ms=_SMOKE_LIMITS.time_ms))
+        step = Step(self.sandbox, BuildLimits(time_ms=_SMOKE_LIMITS.time_ms), interrupt)
         with self._must_work(toolchain):
             output = step.run(spec, "the program crashed")
             if output.split()[:1] != ["42"]:

@@ -1,6 +1,9 @@
 """Wiring."""
 
 from services.execute.handler import ExecuteHandler
+from services.execute.idle import IdleHandler
+from services.execute.idle_gate import IdleGate
+from services.runtime.consuming import Consumer
 from services.runtime.runtime import Runtime
 from services.runtime.worker import Worker
 from services.store.judgings import Stage
@@ -8,4 +11,5 @@ from services.store.judgings import Stage
 
 async def start(runtime: Runtime) -> None:
     worker = Worker(runtime, Stage.EXECUTE)
-    worker.serve(ExecuteHandler(runtime, worker))
+    idle = IdleHandler(runtime, worker, IdleGate(runtime, worker))
+    worker.serve(ExecuteHandler(runtime, worker), Consumer(idle, idle.give_up, worker.slots.count))

@@ -38,15 +38,15 @@ class IngestHandler:
 
     async def _refuse(self, delivery: Delivery, refusal: Refusal) -> None:
         kept = await self.runtime.flow.set_aside(delivery.queue, delivery.body, str(refusal))
-        fields = _legible(delivery.body)
+        fields = legible(delivery.body)
         member, metadata = fields.get("member"), fields.get("metadata")
         await self.runtime.bus.announce(
             SubmissionRefused(
                 event_id=event_id_of(SubmissionRefused.routing_key, kept.id),
                 occurred_at=kept.at,
-                submission_id=_as_id(fields.get("submission_id")),
-                problem_id=_as_id(fields.get("problem_id")),
-                member_id=_as_id(member.get("id")) if isinstance(member, dict) else None,
+                submission_id=as_id(fields.get("submission_id")),
+                problem_id=as_id(fields.get("problem_id")),
+                member_id=as_id(member.get("id")) if isinstance(member, dict) else None,
                 metadata=metadata if len(to_json(metadata)) <= MAX_OBJECT_BYTES else None,
                 field=refusal.field,
                 reason=str(refusal),
@@ -55,7 +55,7 @@ class IngestHandler:
         metrics.SUBMISSIONS.labels("refused").inc()
 
 
-def _legible(body: bytes) -> dict[str, Any]:
+def legible(body: bytes) -> dict[str, Any]:
     try:
         fields = from_json(body.removeprefix(codecs.BOM_UTF8), allow_partial=True)
     except ValueError:
@@ -63,5 +63,5 @@ def _legible(body: bytes) -> dict[str, Any]:
     return fields if isinstance(fields, dict) else {}
 
 
-def _as_id(value: object) -> str | None:
+def as_id(value: object) -> str | None:
     return str(value)[:_MAX_ID_LENGTH] if isinstance(value, str | int) else None

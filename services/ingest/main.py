@@ -1,6 +1,6 @@
 """Wiring."""
 
-from contracts.topology import INGEST_QUEUE, TIMED_QUEUE
+from contracts.topology import ANALYSES_QUEUE, INGEST_QUEUE, TIMED_QUEUE, TRIALS_QUEUE
 from judgeline.toolchains.catalog import Catalog
 from services.ingest.api.access import Services
 from services.ingest.api.app import api_app
@@ -9,6 +9,8 @@ from services.ingest.intake import Intake
 from services.ingest.library import Library
 from services.ingest.rejudging import Rejudging
 from services.ingest.settings import IngestSettings
+from services.ingest.study_handler import StudyRequestHandler
+from services.ingest.study_orders import StudyOrders
 from services.runtime.consuming import Consumer
 from services.runtime.runtime import Runtime
 from services.store.judgings import Stage
@@ -26,3 +28,6 @@ async def start(runtime: Runtime) -> None:
     await runtime.consumers.add(INGEST_QUEUE, Consumer(handler, handler.give_up, prefetch=8))
     timed = runtime.flow.consumer(library.on_timed, Stage.TIMED, prefetch=1)
     await runtime.consumers.add(TIMED_QUEUE, timed)
+    studies = StudyRequestHandler(runtime, StudyOrders(runtime, library.catalog))
+    for queue in (TRIALS_QUEUE, ANALYSES_QUEUE):
+        await runtime.consumers.add(queue, Consumer(studies, studies.give_up, prefetch=2))

@@ -2,8 +2,8 @@
 
 import asyncio
 from collections import Counter
-from collections.abc import Awaitable, Callable, Iterable
-from contextlib import suppress
+from collections.abc import Awaitable, Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 
 import structlog
 from pydantic import ValidationError
@@ -33,16 +33,24 @@ class Flow:
 
     @property
     def holding(self) -> tuple[str, ...]:
-        """The judgings that this process has a message for."""
+        """The judgings and studies that this process has a message for."""
         return tuple(self._holding)
+
+    @contextmanager
+    def in_hand(self, key: str) -> Iterator[None]:
+        """Lists it in this process's lease, so that the sweep leaves it alone."""
+        self._holding += Counter([key])
+        try:
+            yield
+        finally:
+            self._holding -= Counter([key])
 
     def consumer(self, handle: TicketHandler, *stages: Stage, prefetch: int = 16) -> Consumer:
         """Calls `handle` for the tickets whose judging stands at one of `stages`."""
 
         async def on_delivery(delivery: Delivery) -> None:
             ticket = read_ticket(delivery.body)
-            self._holding += Counter([ticket.judging_id])
-            try:
+            with self.in_hand(ticket.judging_id):
                 judging = await self._store.judgings.require(ticket.judging_id)
                 structlog.contextvars.bind_contextvars(
                     submission_id=judging.submission_id,
@@ -53,8 +61,6 @@ class Flow:
                     await handle(judging, ticket, delivery)
                 elif delivery.repeated:
                     await self.dispatch(judging)
-            finally:
-                self._holding -= Counter([ticket.judging_id])
 
         return Consumer(on_delivery, self.give_up, prefetch)
 

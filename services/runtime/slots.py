@@ -1,4 +1,7 @@
-"""A worker's slots, shared by all of its queues. A free one goes to the most urgent lane."""
+"""A worker's slots, shared by all of its queues. A free one goes to the most urgent lane.
+
+Idle work only borrows a slot: when another lane finds none free, it is interrupted.
+"""
 
 import asyncio
 import contextvars
@@ -8,7 +11,7 @@ import os
 from collections.abc import AsyncIterator, Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 from contracts.work import Lane
@@ -17,16 +20,23 @@ from judgeline.interrupt import Interrupt
 from services.runtime import metrics
 
 T = TypeVar("T")
+_IDLE_RANK = list(Lane).index(Lane.IDLE)
 
 
 @dataclass(frozen=True)
 class Slot:
     core: int | None
     thread: ThreadPoolExecutor = field(default_factory=lambda: ThreadPoolExecutor(1))
+    recall: Interrupt | None = None
+    """Of a slot that is lent to idle work."""
+
+    def give_way(self) -> None:
+        if self.recall:
+            self.recall.set()
 
     async def run(self, work: Callable[[Interrupt], T]) -> T:
         """When cancelled, interrupts the work and waits for it, so that the slot is really free."""
-        interrupt = Interrupt()
+        interrupt = self.recall or Interrupt()
         running = asyncio.wrap_future(
             self.thread.submit(contextvars.copy_context().run, work, interrupt)
         )
@@ -44,6 +54,7 @@ class Slots:
         # With fewer slots than cores, other workers may share the host and would pick the same.
         self._free = [Slot(cores[n] if count == len(cores) else None) for n in range(count)]
         self._waiting: list[tuple[int, int, asyncio.Future[Slot]]] = []
+        self._lent: dict[asyncio.Future[Slot], Slot] = {}
         self._arrivals = itertools.count()
         self._stage = stage
         self.count = count
@@ -62,7 +73,8 @@ class Slots:
                 yield slot
         finally:
             if turn.done() and not turn.cancelled() and not turn.exception():
-                self._free.append(turn.result())
+                self._lent.pop(turn, None)
+                self._free.append(replace(turn.result(), recall=None))
                 self._serve()
 
     def close(self) -> None:
@@ -71,10 +83,17 @@ class Slots:
 
     def _serve(self) -> None:
         while self._waiting and (self._free or self.closing):
-            *_, turn = heapq.heappop(self._waiting)
+            rank, _, turn = heapq.heappop(self._waiting)
             if turn.cancelled():
                 continue
             if self.closing:
                 turn.set_exception(Interrupted("the worker is closing"))
+            elif rank == _IDLE_RANK:
+                self._lent[turn] = replace(self._free.pop(), recall=Interrupt())
+                turn.set_result(self._lent[turn])
             else:
                 turn.set_result(self._free.pop())
+        wanted = sum(rank < _IDLE_RANK and not turn.done() for rank, _, turn in self._waiting)
+        # Always from the front, so that a slot which is already on its way back is counted.
+        for slot in itertools.islice(self._lent.values(), None if self.closing else wanted):
+            slot.give_way()

@@ -6,24 +6,24 @@ passed. When the host fails it, it runs them again, and leaves that work to othe
 
 import asyncio
 import time
+from dataclasses import replace
 from functools import partial
 
 import anyio.to_thread
 
 from contracts.topology import Route
-from contracts.work import Lane, Ticket
+from contracts.work import Lane
 from judgeline.errors import HostError, InfrastructureError, InputError, Interrupted
-from judgeline.interrupt import Interrupt
 from judgeline.sandbox.backends import open_sandbox
 from judgeline.toolchains.catalog import Catalog
 from judgeline.toolchains.workshop import Workshop
-from services.runtime.consuming import Delivery
+from services.runtime.consuming import Consumer, Delivery
 from services.runtime.flow import TicketHandler
 from services.runtime.logs import log
 from services.runtime.runtime import Runtime
 from services.runtime.settings import WorkerSettings
 from services.runtime.slots import Slots
-from services.store.judgings import Judging, Stage
+from services.store.judgings import Stage
 from services.store.workers import Offer, Trouble
 
 _LOOK_SECONDS = 1
@@ -52,10 +52,17 @@ class Worker:
         self._troubles: dict[str, str] = {}
         self._resting_until: dict[str, float] = {}
 
-    def serve(self, handle: TicketHandler) -> None:
+    @property
+    def queues(self) -> set[str]:
+        """Those that it takes from, or is getting ready for."""
+        return {*self._runtime.consumers.queues, *self._joining}
+
+    def serve(self, handle: TicketHandler, idle: Consumer | None = None) -> None:
+        judging = self._runtime.flow.consumer(handle, self._stage, prefetch=self.slots.count)
+        consumers = {lane: (lane is Lane.IDLE and idle) or judging for lane in Lane}
         self._runtime.offer = self._offer
         self._runtime.on_stop.append(self.slots.close)
-        self._runtime.every(_LOOK_SECONDS, partial(self._look_for_routes, handle))
+        self._runtime.every(_LOOK_SECONDS, partial(self._look_for_routes, consumers))
 
     def _offer(self) -> Offer:
         return Offer(
@@ -65,37 +72,27 @@ class Worker:
             troubles=tuple(Trouble(queue=q, reason=why) for q, why in self._troubles.items()),
         )
 
-    async def _look_for_routes(self, handle: TicketHandler) -> None:
-        offer, taken = self._offer(), {*self._runtime.consumers.queues, *self._joining}
+    async def _look_for_routes(self, consumers: dict[Lane, Consumer]) -> None:
+        offer, taken = self._offer(), self.queues
         for route in await self._runtime.store.routes.of_stage(self._stage):
             queue = route.queue
             rested = self._resting_until.get(queue, 0) <= time.monotonic()
             if queue not in taken and rested and offer.covers(route):
-                self._joining[queue] = asyncio.create_task(self._join(route, handle))
+                self._joining[queue] = asyncio.create_task(self._join(route, consumers[route.lane]))
 
-    async def _join(self, route: Route, handle: TicketHandler) -> None:
+    async def _join(self, route: Route, consumer: Consumer) -> None:
         try:
             if await self._prove(route):
-                guarded = partial(self._guarded, route, handle)
-                consumer = self._runtime.flow.consumer(
-                    guarded, self._stage, prefetch=self.slots.count
-                )
-                await self._runtime.consumers.add(route.queue, consumer)
+                guarded = replace(consumer, handle=partial(self._guarded, route, consumer))
+                await self._runtime.consumers.add(route.queue, guarded)
         except Interrupted:
             pass
         finally:
             del self._joining[route.queue]
 
-    async def _guarded(
-        self,
-        route: Route,
-        handle: TicketHandler,
-        judging: Judging,
-        ticket: Ticket,
-        delivery: Delivery,
-    ) -> None:
+    async def _guarded(self, route: Route, consumer: Consumer, delivery: Delivery) -> None:
         try:
-            await handle(judging, ticket, delivery)
+            await consumer.handle(delivery)
         except HostError as error:
             self._proven -= set(route.toolchains)
             if await self._prove(route):
@@ -108,7 +105,7 @@ class Worker:
             for toolchain in route.toolchains:
                 if toolchain not in self._proven:
                     self._troubles[route.queue] = f"preparing {toolchain}"
-                    await self._smoke(toolchain)
+                    await self._smoke(toolchain, route.lane)
                     self._proven.add(toolchain)
             await asyncio.to_thread(self.workshop.blobs.add_bytes, b"the disk takes writes\n")
         except (InfrastructureError, OSError) as error:
@@ -119,11 +116,8 @@ class Worker:
         self._troubles.pop(route.queue, None)
         return True
 
-    async def _smoke(self, toolchain: str) -> None:
-        def smoke(_: Interrupt) -> None:
-            self.workshop.smoke(toolchain)
-
+    async def _smoke(self, toolchain: str, lane: Lane) -> None:
         # A download holds no slot, and does not keep the process from stopping.
         await anyio.to_thread.run_sync(self.workshop.install, toolchain, abandon_on_cancel=True)
-        async with self.slots.take(Lane.LIVE) as slot:
-            await slot.run(smoke)
+        async with self.slots.take(lane if lane is Lane.IDLE else Lane.LIVE) as slot:
+            await slot.run(partial(self.workshop.smoke, toolchain))

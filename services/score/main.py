@@ -10,6 +10,7 @@ from services.runtime.settings import Environment
 from services.score.dead_letters import dead_letter_consumer
 from services.score.handler import SCORED_STAGES, ScoreHandler
 from services.score.ledger import Ledger
+from services.score.study_sweep import StudySweep
 from services.score.sweep import Sweep
 
 
@@ -25,3 +26,4 @@ async def start(runtime: Runtime) -> None:
         await runtime.consumers.add(score_queue(lane), consumer)
     await runtime.consumers.add(SET_ASIDE_QUEUE, dead_letter_consumer(runtime.flow))
     runtime.every(runtime.settings.lease_seconds, Sweep(runtime))
+    runtime.every(runtime.settings.lease_seconds, StudySweep(runtime))

@@ -216,6 +216,10 @@ class Judgings(Collection[Judging]):
     async def awaiting(self, queue: str, *, limit: int) -> list[Judging]:
         return await self._find({"queue": queue}, sort=[("ordered_at", 1)], limit=limit)
 
+    async def count_awaiting(self, queues: set[str], *, limit: int) -> int:
+        found = self._raw.find({"queue": {"$in": list(queues)}}, ["_id"], limit=limit)
+        return len(await found.to_list(None))
+
     async def count_under_way(self, member_id: str, lane: Lane) -> int:
         return await self._raw.count_documents(
             {"stage": {"$in": _UNDER_WAY}, "member_id": member_id, "lane": lane}

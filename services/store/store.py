@@ -13,6 +13,7 @@ from services.store.rejudges import Rejudges
 from services.store.routes import Routes
 from services.store.set_aside import SetAside
 from services.store.slices import Slices
+from services.store.studies import Studies
 from services.store.submissions import Submissions
 from services.store.tokens import Tokens
 from services.store.versions import Versions
@@ -45,6 +46,7 @@ class Store:
         self.routes = Routes(database)
         self.set_aside = SetAside(database)
         self.slices = Slices(database)
+        self.studies = Studies(database)
         self.submissions = Submissions(database)
         self.tokens = Tokens(database)
         self.versions = Versions(database)

@@ -11,7 +11,15 @@ from starlette.requests import ClientDisconnect
 
 from contracts.incoming import SubmissionReceived
 from judgeline.errors import InputError, JudgelineError
-from services.ingest.api import attempts, problems, rejudges, set_aside, submissions, tokens
+from services.ingest.api import (
+    attempts,
+    problems,
+    rejudges,
+    set_aside,
+    studies,
+    submissions,
+    tokens,
+)
 from services.ingest.refusal import Conflict, Refusal, TooLarge
 from services.runtime.bus import BrokerOutage
 from services.runtime.outages import is_outage
@@ -21,6 +29,7 @@ _ROUTERS = (
     submissions.router,
     attempts.router,
     rejudges.router,
+    studies.router,
     tokens.router,
     set_aside.router,
 )

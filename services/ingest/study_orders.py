@@ -1,0 +1,106 @@
+"""Taking a request for a trial or an analysis, however it came."""
+
+from dataclasses import dataclass
+
+from pydantic_core import to_json
+
+from contracts.studies import AnalysisRequested, TrialRequested
+from contracts.topology import Route
+from contracts.work import Lane
+from judgeline.analysis.complexity import analysis_toolchains, lacks_generator, not_accepted
+from judgeline.analysis.study import Report
+from judgeline.analysis.trial import Trial, trial_refusal
+from judgeline.model.program import Executable
+from judgeline.scoring.modes import Mode
+from judgeline.toolchains.catalog import Catalog
+from services.ingest.status import current_judging
+from services.runtime.runtime import Runtime
+from services.store.documents import now
+from services.store.judgings import Judging, Pin, Stage
+from services.store.studies import StudyRecord, study_id
+from services.store.versions import Version, version_id
+
+
+class StudyRefused(Exception):
+    def __init__(self, cause: str, detail: str) -> None:
+        super().__init__(detail)
+        self.cause = cause
+
+
+def _refuse_on(refusal: Report | None) -> None:
+    if refusal:
+        raise StudyRefused(refusal.cause or "", refusal.detail)
+
+
+@dataclass(frozen=True)
+class StudyOrders:
+    runtime: Runtime
+    catalog: Catalog
+
+    async def trial(self, request: TrialRequested) -> StudyRecord:
+        """The stored study, for the caller to dispatch."""
+        studies, key = self.runtime.store.studies, study_id("trial", request.trial_id)
+        study = await studies.get(key) or await studies.insert_once(await self._trial(key, request))
+        same_version = request.problem_version in (None, study.pin.version)
+        if study.problem_id != request.problem_id or not same_version:
+            raise StudyRefused("id_taken", "A trial of another problem or version has this id.")
+        return study
+
+    async def analysis(self, request: AnalysisRequested) -> StudyRecord:
+        store, judging = self.runtime.store, await self.judging_for(request)
+        if judging.ending is None:
+            raise StudyRefused("not_accepted", "The submission has no verdict yet.")
+        _refuse_on(not_accepted(judging.ending.status, judging.ending.verdict))
+        assert judging.pin and judging.request and judging.runnable
+        if judging.request.mode is not Mode.SUBMIT:
+            mode = judging.request.mode
+            raise StudyRefused("not_accepted", f"A run in mode {mode} is no accepted submission.")
+        pin, program = judging.pin, judging.runnable.entry
+        _refuse_on(lacks_generator(await self.runtime.problems.package(pin.package, pin.type)))
+        assert isinstance(program, Executable)
+        study = StudyRecord(
+            id=study_id("analysis", judging.id),
+            kind="analysis",
+            subject=judging.id,
+            problem_id=judging.problem_id,
+            pin=pin,
+            route=_idle_route(pin, analysis_toolchains(program)),
+            metadata_json=(await store.submissions.require(judging.submission_id)).metadata_json,
+            ordered_at=now(),
+        )
+        return await store.studies.insert_once(study)
+
+    async def judging_for(self, request: AnalysisRequested) -> Judging:
+        """To a member, another's submission does not exist."""
+        judging = await current_judging(self.runtime.store, request.submission_id)
+        if judging and request.member_id in (None, judging.member_id):
+            return judging
+        raise StudyRefused("not_found", f"There is no submission {request.submission_id!r}.")
+
+    async def _trial(self, key: str, request: TrialRequested) -> StudyRecord:
+        pin = Pin.of(await self._version(request.problem_id, request.problem_version))
+        package = await self.runtime.problems.package(pin.package, pin.type)
+        _refuse_on(trial_refusal(package))
+        return StudyRecord(
+            id=key,
+            kind="trial",
+            subject=request.trial_id,
+            problem_id=request.problem_id,
+            pin=pin,
+            route=_idle_route(pin, Trial(package, self.catalog).toolchains),
+            metadata_json=to_json(request.metadata).decode(),
+            ordered_at=now(),
+        )
+
+    async def _version(self, problem_id: str, number: int | None) -> Version:
+        store = self.runtime.store
+        if (problem := await store.problems.get(problem_id)) is None:
+            raise StudyRefused("not_found", f"There is no problem {problem_id!r}.")
+        number = number or problem.current_version or problem.last_version
+        if version := await store.versions.get(version_id(problem_id, number)):
+            return version
+        raise StudyRefused("not_found", f"The problem {problem_id!r} has no version {number}.")
+
+
+def _idle_route(pin: Pin, toolchains: tuple[str, ...]) -> Route:
+    return Route(stage=Stage.EXECUTE, lane=Lane.IDLE, problem_type=pin.type, toolchains=toolchains)
