@@ -29,7 +29,7 @@ def measure() -> Iterator[Figure]:
         few = write_problem(folder / "few.json", sums(FEW_TESTS))
         many = write_problem(folder / "many.json", sums(MANY_TESTS))
         ours, baseline = interleaved_medians(
-            lambda: (_judge_ms(many, source) - _judge_ms(few, source)) / (MANY_TESTS - FEW_TESTS),
+            lambda: (judge_ms(many, source) - judge_ms(few, source)) / (MANY_TESTS - FEW_TESTS),
             lambda: plain_bubblewrap_ms(program),
             rounds=5,
         )
@@ -52,7 +52,7 @@ def plain_bubblewrap_ms(adder: Path) -> float:
     return elapsed_ms(run_all) / BUBBLEWRAP_RUNS
 
 
-def _judge_ms(problem: Path, source: Path) -> float:
+def judge_ms(problem: Path, source: Path, sandbox: str = "native") -> float:
     judgeline = Path(sys.executable).with_name("judgeline")
-    command = [judgeline, "judge", problem, source, "--slots", "1", "--json"]
+    command = [judgeline, "judge", problem, source, "--slots", "1", "--sandbox", sandbox, "--json"]
     return elapsed_ms(lambda: subprocess.run(command, capture_output=True, check=True))
