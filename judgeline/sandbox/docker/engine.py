@@ -29,7 +29,7 @@ class Engine:
 
     @contextmanager
     def client(self) -> Iterator[docker.APIClient]:
-        """A client of the caller's own, since the SDK does not promise that threads can share one."""
+        """The caller's own, since the SDK does not promise that threads can share one."""
         try:
             with closing(docker.APIClient(self.address, version=self._api_version)) as client:
                 self._api_version = client.api_version

@@ -30,7 +30,7 @@ class Pool:
         self._removers = ThreadPoolExecutor(SHAPES_KEPT, "container-remover")
 
     def take(self, shape: Shape, *, quiet: bool = False) -> Standby:
-        """`quiet` is for a run judged by the wall clock: no spare is still starting on its cores."""
+        """`quiet` is for a run judged by the wall clock: no spare is starting on its cores."""
         with self._lock:
             spare = self._next_spare(shape, restock=not quiet)
             rivals = [

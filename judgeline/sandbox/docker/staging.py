@@ -79,7 +79,7 @@ def _make_public_folder(path: Path) -> None:
 
 
 def _show(source: Path, target: Path) -> None:
-    """A link costs nothing, but needs one file system and a file that the sandbox's user may use."""
+    """A link costs nothing, but needs one file system and a file that every user may read."""
     mode = source.stat().st_mode
     if not stat.S_ISREG(mode):
         raise wire.bad_request(f"{source} is not a regular file")
@@ -87,6 +87,7 @@ def _show(source: Path, target: Path) -> None:
     target.unlink(missing_ok=True)  # A copy must never go through an earlier link.
     if mode & public == public:
         with suppress(OSError):
-            return os.link(source.resolve(), target)
+            os.link(source.resolve(), target)
+            return
     shutil.copyfile(source, target)
     target.chmod(public)
