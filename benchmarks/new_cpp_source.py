@@ -1,6 +1,6 @@
 """A C++ source that was never seen, from `judgeline judge` starting to its verdict on 84 tests.
 
-The precompiled header is there already, as after `judgeline toolchains install`.
+The precompiled header and Python's bytecode are there already, as on an installed judge.
 """
 
 import subprocess
@@ -40,7 +40,8 @@ def measure() -> Iterator[Figure]:
         def ours_ms() -> float:
             source.write_text(f"{SOURCE}// {uuid.uuid4()}\n")
             judgeline = Path(sys.executable).with_name("judgeline")
-            return _ms(judgeline, "judge", problem, source, "--slots", "1", "--json")
+            with_bytecode = ("env", "PYTHONDONTWRITEBYTECODE=", f"PYTHONPYCACHEPREFIX={name}")
+            return _ms(*with_bytecode, judgeline, "judge", problem, source, "--slots=1", "--json")
 
         def plain_ms() -> float:
             build_ms = _ms(compiler, "-O2", "-std=c++20", "-static", source, "-o", program)
