@@ -1,7 +1,6 @@
 """A log-log plot of time against size, in plain characters."""
 
 import math
-import statistics
 from collections.abc import Sequence
 
 from judgeline.analysis.complexity_report import Point
@@ -10,7 +9,7 @@ _COLUMNS, _ROWS = 56, 12
 _MARGIN = 10
 
 
-def log_log_plot(points: Sequence[Point], slope: float | None) -> list[str]:
+def log_log_plot(points: Sequence[Point], slope: float | None, warm_up_ms: float) -> list[str]:
     """Needs two points. A power of n shows as a straight line."""
     xs, ys = [math.log(p.n) for p in points], [math.log(p.ms) for p in points]
     width = max(xs[-1] - xs[0], 1e-9)
@@ -25,12 +24,13 @@ def log_log_plot(points: Sequence[Point], slope: float | None) -> list[str]:
             grid[row][round((x - xs[0]) / width * (_COLUMNS - 1))] = sign
         return row
 
-    fitted = [(x, y) for x, y, point in zip(xs, ys, points, strict=True) if point.fitted]
+    fitted = [point for point in points if point.fitted]
     if slope is not None and fitted:
-        intercept = statistics.fmean(y - slope * x for x, y in fitted)
+        powers = sum((point.n / points[-1].n) ** slope for point in fitted)
+        scale = sum(point.ms - warm_up_ms for point in fitted) / powers
         for column in range(_COLUMNS):
             x = xs[0] + width * column / (_COLUMNS - 1)
-            mark(x, intercept + slope * x, ".")
+            mark(x, math.log(max(warm_up_ms + scale * math.exp(slope * (x - xs[-1])), 1e-9)), ".")
     labels = {
         mark(x, y, "*" if point.fitted else "o"): f"{point.ms:,.0f} ms"
         for x, y, point in zip(xs, ys, points, strict=True)

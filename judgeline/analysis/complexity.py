@@ -10,7 +10,7 @@ from time import monotonic
 
 from pydantic import TypeAdapter
 
-from judgeline.analysis.complexity_plan import RUN_LIMIT_MS, next_size
+from judgeline.analysis.complexity_plan import next_size, run_limit_ms
 from judgeline.analysis.complexity_report import (
     ComplexityReport,
     complexity_report,
@@ -38,6 +38,7 @@ from judgeline.scoring.modes import Mode, in_mode
 class Measure:
     n: int | None
     """None asks the generator for its sizes."""
+    limit_ms: int = 0
 
 
 def lacks_generator(package: Package) -> ComplexityReport | None:
@@ -78,7 +79,7 @@ class Analysis(Study[Measure, Finding, ComplexityReport]):
             assert isinstance(first, Sizes)
             timings = Timings(first.sizes, findings)
             if n := next_size(timings):
-                return Measure(n)
+                return Measure(n, run_limit_ms(timings))
             report = complexity_report(timings)
         return report.replace(expected_complexity=self._generator.expected_complexity)
 
@@ -90,17 +91,17 @@ class Analysis(Study[Measure, Finding, ComplexityReport]):
             if task.n is None:
                 yield Sizes(sizes=sizes_of(self._generator, bench))
             else:
-                yield self._time(task.n, bench)
+                yield self._time(task.n, task.limit_ms, bench)
         except BrokenGenerator as error:
             yield Stopped(n=task.n, by="generator", reason=str(error), private=error.private)
 
     def describe(self, task: Measure) -> str:
         return f"Timing n = {task.n}" if task.n else "Asking the generator for its sizes"
 
-    def _time(self, n: int, bench: Bench) -> Timed | Stopped:
+    def _time(self, n: int, limit_ms: int, bench: Bench) -> Timed | Stopped:
         started = monotonic()
         given = input_of(self._generator, n, bench)
-        outcome = self._run(given, bench)
+        outcome = self._run(given, limit_ms, bench)
         cpu_ms, wall_ms = outcome.time_ms, round((monotonic() - started) * 1000)
         if outcome.verdict is Verdict.ACCEPTED:
             return Timed(n=n, cpu_ms=cpu_ms, wall_ms=wall_ms, input_bytes=given.size_bytes)
@@ -108,7 +109,7 @@ class Analysis(Study[Measure, Finding, ComplexityReport]):
         return Stopped(
             n=n,
             by="time" if timed_out else "crash",
-            reason=f"did not finish within {RUN_LIMIT_MS / 1000:g} s"
+            reason=f"did not finish within {limit_ms / 1000:g} s"
             if timed_out
             else outcome.message[:1].lower() + outcome.message[1:].removesuffix("."),
             # The program could copy the generator's input there.
@@ -117,9 +118,9 @@ class Analysis(Study[Measure, Finding, ComplexityReport]):
             wall_ms=wall_ms,
         )
 
-    def _run(self, given: Blob, bench: Bench) -> TestOutcome:
+    def _run(self, given: Blob, limit_ms: int, bench: Bench) -> TestOutcome:
         problem = in_mode(self._problem, Mode.CUSTOM, given)
-        test = problem.test(1).replace(limits=LimitOverride(time_ms=RUN_LIMIT_MS))
+        test = problem.test(1).replace(limits=LimitOverride(time_ms=limit_ms))
         problem = problem.replace(tests=(test,), precedence=LIMITS_FIRST)
         runnable = Runnable(entry=self._program)
         (outcome,) = run_steps(

@@ -1,16 +1,23 @@
-"""From times to a power of n, with its uncertainty, and to the name of a class."""
+"""From times to a power of n, with its uncertainty, and to the name of a class.
+
+The curve is `warm_up + scale * n ** slope`. A runtime that compiles as it goes spends time that a
+tiny input never shows and a larger one never repeats. Without that term, a quadratic Java program
+has a slope near 1.3. A warm-up is only believed up to a few times the fixed cost, so a native
+program, whose fixed cost is next to nothing, gets a plain power.
+"""
 
 import math
-import statistics
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from judgeline.analysis.complexity_timings import Timings
 
 Complexity = Literal["constant", "linear", "quadratic", "cubic", "worse"]
 _CLASSES: tuple[Complexity, ...] = ("constant", "linear", "quadratic", "cubic", "worse")
 
-_RUN_NOISE = 0.05
+_SLOPES = (*(k / 100 for k in range(400)), *(k / 10 for k in range(40, 301)))
+_WARM_UP_IN_FIXED_COSTS = 4
+_RUN_NOISE = 0.07
 """Even the fastest of a few runs is off by about this share."""
 _MIN_RESOLVED_MS = 1
 _FIXED_NOISE = 0.15
@@ -24,6 +31,7 @@ class Fit:
     slope: float
     error: float
     """One standard error."""
+    warm_up_ms: float
 
     @property
     def classes(self) -> tuple[Complexity, ...]:
@@ -37,20 +45,38 @@ def class_of(slope: float) -> Complexity:
 
 
 def fit_of(timings: Timings) -> Fit | None:
-    """Least squares of ln(time) on ln(n)."""
     sizes = timings.fitted
-    xs, ys = [math.log(n) for n in sizes], [math.log(timings.own_ms(n)) for n in sizes]
-    if len(set(xs)) < 2:
+    if len(sizes) < 2:
         return None
-    slope, intercept = statistics.linear_regression(xs, ys)
-    residuals = [y - intercept - slope * x for x, y in zip(xs, ys, strict=True)]
-    scatter = sum(r * r for r in residuals) / max(len(sizes) - 2, 1)
-    # A few points can line up by luck, so their scatter alone would claim too much.
-    noise = statistics.fmean(
-        (_RUN_NOISE * min(timings.runs[n]) / timings.own_ms(n)) ** 2 for n in sizes
-    )
-    spread = statistics.pvariance(xs) * len(xs)
-    return Fit(slope, math.sqrt((scatter + noise) / spread))
+    curves = [_best_curve(timings, sizes, slope) for slope in _SLOPES]
+    best = min(curves)
+    # Points that scatter more than noise explains widen the error; a lucky line never narrows it.
+    tolerance = max(1, best.misfit / max(len(sizes) - 2, 1))
+    close = [curve.slope for curve in curves if curve.misfit <= best.misfit + tolerance]
+    return Fit(best.slope, max((max(close) - min(close)) / 2, 0.01), best.warm_up_ms)
+
+
+class _Curve(NamedTuple):
+    misfit: float
+    slope: float
+    warm_up_ms: float
+
+
+def _best_curve(timings: Timings, sizes: list[int], slope: float) -> _Curve:
+    """Weighted least squares, in which a warm-up costs more the less plausible it is."""
+    fixed_ms = timings.fixed_ms
+    rows = [
+        ((_RUN_NOISE * (ms := min(timings.runs[n]))) ** -2, (n / sizes[-1]) ** slope, ms - fixed_ms)
+        for n in sizes
+    ]
+    doubt = (_WARM_UP_IN_FIXED_COSTS * max(fixed_ms, 1)) ** -2
+    total = doubt + sum(w for w, _, _ in rows)
+    x_sum, y_sum = sum(w * x for w, x, _ in rows), sum(w * y for w, _, y in rows)
+    xx_sum, xy_sum = sum(w * x * x for w, x, _ in rows), sum(w * x * y for w, x, y in rows)
+    warm_up_ms = max(0, (y_sum * xx_sum - x_sum * xy_sum) / (total * xx_sum - x_sum**2 or 1))
+    scale = max(0, (xy_sum - warm_up_ms * x_sum) / xx_sum)
+    misfit = sum(w * (y - warm_up_ms - scale * x) ** 2 for w, x, y in rows)
+    return _Curve(misfit + doubt * warm_up_ms**2, slope, warm_up_ms)
 
 
 def could_show_flatness(timings: Timings) -> bool:

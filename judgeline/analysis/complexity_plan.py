@@ -17,6 +17,7 @@ WALL_BUDGET_MS = 90_000
 """Bounds what CPU time does not: making inputs, and programs that sleep."""
 _ENOUGH_MS = 1000
 _SHORT_MS = 500
+_CLEAR_IN_FIXED_COSTS, _ALWAYS_CLEAR_MS = 6, 300
 _FIXED_COST_RUNS = 3
 _SHORT_RUNS, _LONG_RUNS = 3, 2
 _RUNS_IN_DOUBT = 5
@@ -33,15 +34,27 @@ def next_size(timings: Timings) -> int | None:
     return next_listed(timings) or _between(timings) or _repeat(timings)
 
 
+def run_limit_ms(timings: Timings) -> int:
+    return round(RUN_LIMIT_MS * timings.stretch)
+
+
 def is_over_budget(timings: Timings) -> bool:
-    return timings.cpu_ms >= CPU_BUDGET_MS or timings.wall_ms >= WALL_BUDGET_MS
+    return _left_ms(timings) <= 0 or timings.wall_ms >= WALL_BUDGET_MS * timings.stretch
+
+
+def _left_ms(timings: Timings) -> float:
+    return CPU_BUDGET_MS * timings.stretch - timings.cpu_ms
+
+
+def _is_enough(timings: Timings, n: int) -> bool:
+    return timings.own_ms(n) >= _ENOUGH_MS * timings.stretch
 
 
 def next_listed(timings: Timings) -> int | None:
     for n in timings.sizes:
         if n not in timings.runs:
             return None if n in timings.stops else n
-        if timings.own_ms(n) >= _ENOUGH_MS:
+        if _is_enough(timings, n):
             return None
     return None
 
@@ -50,11 +63,14 @@ def _between(timings: Timings) -> int | None:
     """Only for a program that outgrew the list: one that is too fast gains nothing by it."""
     unlisted = {*timings.runs, *timings.stops} - {timings.tiny, *timings.sizes}
     too_slow = [n for n, stop in timings.stops.items() if stop.by == "time"]
-    measurable = timings.measurable
+    clear_ms = max(
+        timings.floor_ms, min(_CLEAR_IN_FIXED_COSTS * timings.fixed_ms, _ALWAYS_CLEAR_MS)
+    )
+    measurable = [n for n in timings.measurable if timings.own_ms(n) >= clear_ms]
     if (
         len(measurable) >= MIN_FITTED
         or not timings.runs
-        or not (too_slow or any(timings.own_ms(n) >= _ENOUGH_MS for n in measurable))
+        or not (too_slow or any(_is_enough(timings, n) for n in measurable))
         or len(unlisted) >= _MAX_SIZES_BETWEEN
         or any(n in timings.stops and n not in too_slow and n > timings.tiny for n in unlisted)
     ):
@@ -65,7 +81,7 @@ def _between(timings: Timings) -> int | None:
     marks = known[max(first - 1, 0) :] + ([ceiling] if ceiling else [])
 
     def height_ms(n: int) -> float:
-        return 2 * RUN_LIMIT_MS if n == ceiling else max(timings.own_ms(n), timings.floor_ms / 2)
+        return 2 * run_limit_ms(timings) if n == ceiling else max(timings.own_ms(n), clear_ms / 2)
 
     gaps = [
         (height_ms(high) / height_ms(low), middle)
@@ -94,6 +110,6 @@ def _repeat(timings: Timings) -> int | None:
         for n, runs in wanted.items()
         if len(timings.runs[n]) < runs
         and n not in timings.stops
-        and timings.cpu_ms + min(timings.runs[n]) <= CPU_BUDGET_MS
+        and min(timings.runs[n]) <= _left_ms(timings)
     ]
     return min(due)[1] if due else None

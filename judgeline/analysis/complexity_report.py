@@ -29,6 +29,8 @@ class ComplexityReport(Report):
     """One standard error."""
     points: tuple[Point, ...] = ()
     fixed_ms: float | None = None
+    warm_up_ms: float | None = None
+    """The part of each fitted point that the fit takes for a runtime warming up."""
     note: str | None = None
 
 
@@ -78,6 +80,7 @@ def complexity_report(timings: Timings) -> ComplexityReport:
             for n in timings.measurable
         ),
         fixed_ms=round(timings.fixed_ms, 1) if timings.runs else None,
+        warm_up_ms=round(fit.warm_up_ms, 1) if fit else None,
         note=" ".join(notes) or None,
         private_detail=(barrier and barrier.private) or None,
     )

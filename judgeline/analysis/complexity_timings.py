@@ -7,6 +7,8 @@ from judgeline.model.base import Frozen
 
 MIN_MEASURABLE_MS = 20
 MIN_FITTED = 3
+_QUICK_START_MS = 16
+_MAX_STRETCH = 2.5
 _FITTED_SIZE_SPAN = 8
 _FITTED_TIME_SPAN = 20
 
@@ -76,6 +78,11 @@ class Timings:
     def floor_ms(self) -> float:
         """Less than this, after the fixed cost, is mostly that cost's noise."""
         return max(MIN_MEASURABLE_MS, min(self.fixed_ms, 100 + self.fixed_ms / 4))
+
+    @property
+    def stretch(self) -> float:
+        """Multiplies the time limits. A runtime that is slow to start is slow to settle too."""
+        return min(max(round(2 * self.fixed_ms / _QUICK_START_MS) / 2, 1), _MAX_STRETCH)
 
     def own_ms(self, n: int) -> float:
         return min(self.runs[n]) - self.fixed_ms

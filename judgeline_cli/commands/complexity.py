@@ -73,7 +73,9 @@ def _submission(judge: Judge, package: Package, source: Path, language: str | No
 
 def _print(report: ComplexityReport) -> None:
     if len(report.points) > 1:
-        click.echo("\n".join(log_log_plot(report.points, report.slope)) + "\n")
+        click.echo(
+            "\n".join(log_log_plot(report.points, report.slope, report.warm_up_ms or 0)) + "\n"
+        )
     name = {None: "unknown", "linear": "linear, or n log n", "worse": "worse than cubic"}.get(
         report.complexity, report.complexity
     )
@@ -81,7 +83,7 @@ def _print(report: ComplexityReport) -> None:
     if report.slope_error is not None:
         click.echo(
             f"Time grows like n^({report.slope:.2f} +/- {report.slope_error:.2f}), "
-            f"after a fixed cost of {report.fixed_ms:g} ms."
+            f"after a fixed cost of {report.fixed_ms:g} ms and a warm-up of {report.warm_up_ms:.0f} ms."
         )
     if report.expected_complexity:
         click.echo(f"The problem expects {inert(report.expected_complexity)}.")

@@ -1,0 +1,17 @@
+import java.io.*;
+import java.util.*;
+
+public class Main {
+    public static void main(String[] args) throws IOException {
+        BufferedReader in = new BufferedReader(new InputStreamReader(System.in));
+        int n = Integer.parseInt(in.readLine());
+        StringTokenizer words = new StringTokenizer(in.readLine());
+        int[] a = new int[n];
+        for (int i = 0; i < n; i++) a[i] = Integer.parseInt(words.nextToken());
+        long answer = 0;
+        List<Integer> seen = new ArrayList<>();
+        for (int x : a) if (!seen.contains(x)) seen.add(x);
+        answer = seen.size();
+        System.out.println(answer);
+    }
+}

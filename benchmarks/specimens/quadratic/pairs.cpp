@@ -1,0 +1,13 @@
+#include <cstdio>
+#include <vector>
+
+int main() {
+    int n;
+    scanf("%d", &n);
+    std::vector<int> a(n);
+    for (int &x : a) scanf("%d", &x);
+    long long answer = 0;
+    for (int i = 0; i < n; i++)
+        for (int j = i + 1; j < n; j++) answer += a[i] > a[j] ? 1 : 0;
+    printf("%lld\n", answer);
+}
