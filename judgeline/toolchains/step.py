@@ -5,7 +5,7 @@ import re
 import selectors
 import shlex
 import signal
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from judgeline.errors import HostError
@@ -24,6 +24,7 @@ from judgeline.text import readable
 from judgeline.toolchains.failure import BuildFailure
 
 _TRIES = 3
+_MORE_WALL_MS_PER_TRY = 15_000
 _SCRATCH_FULL = re.compile(r"no space left on device|file size limit exceeded", re.IGNORECASE)
 # Anchored, because a compiler also quotes the source, and that may say the same.
 _HEAP_FULL = re.compile(
@@ -46,6 +47,8 @@ class Step:
                 output = self._read(container)
                 facts = container.wait()
                 if len(output) <= self.limits.log_bytes and self._spoilt_by_host(facts):
+                    wall_ms = spec.limits.wall_ms + _MORE_WALL_MS_PER_TRY
+                    spec = replace(spec, limits=replace(spec.limits, wall_ms=wall_ms))
                     continue
                 log = readable(output, self.limits.log_bytes)
                 limit = self._limit_passed(facts, len(output), log)

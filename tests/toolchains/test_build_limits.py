@@ -54,8 +54,8 @@ def test_a_build_that_only_waits_passes_the_time_limit(workshop):
 
 
 def test_a_compiler_with_a_heap_of_its_own_names_the_memory_limit(workshop):
-    fields = "class A { int[] a = {" + "0," * 3_000_000 + "}; }"
-    rejection = build(workshop, "java21", fields, BuildLimits(memory_bytes=128 * MIB))
+    source = "class A {}" + " " * 20 * MIB
+    rejection = build(workshop, "java21", source, BuildLimits(memory_bytes=128 * MIB))
     assert "memory limit of 128 MiB" in rejection.detail
 
 
