@@ -79,7 +79,8 @@ static _Noreturn void await_start(int socket) {
     if (!message_send(socket, "ready", NULL, 0) || !message_receive(socket, &start)) _exit(0);
     struct request request;
     read_request(&request, start.descriptors[3]);
-    program_execute(&request, start.descriptors);
+    program_prepare(&request, start.descriptors);
+    program_execute(&request);
 }
 
 static void fork_program(struct container *container) {

@@ -66,19 +66,19 @@ static void reset_signals(bool ignore_sigpipe) {
     sigprocmask(SIG_SETMASK, &none, NULL);
 }
 
-static void close_the_rest_at_exec(void) {
-    if (syscall(SYS_close_range, 3, ~0U, CLOSE_RANGE_CLOEXEC) == 0) return;
-    for (int descriptor = 3; descriptor < OPEN_FILES; descriptor++)
-        fcntl(descriptor, F_SETFD, FD_CLOEXEC);
-}
+/* A kernel without this call, such as gVisor's, only meets the shim, which opens nothing else. */
+static void close_the_rest_at_exec(void) { syscall(SYS_close_range, 3, ~0U, CLOSE_RANGE_CLOEXEC); }
 
-void program_execute(const struct request *request, const int stdio[3]) {
+void program_prepare(const struct request *request, const int stdio[3]) {
     for (int number = 0; number < 3; number++) must(dup2(stdio[number], number), "connect a stream");
     close_the_rest_at_exec();
     if (chdir(request->working_folder) < 0) fail("cannot enter %s", request->working_folder);
     umask(022);
     set_limits(request);
     reset_signals(request->ignore_sigpipe);
+}
+
+void program_execute(const struct request *request) {
     environ = request->environment;
     const char *command = request->argv[0];
     execvp(command, request->argv);

@@ -6,5 +6,7 @@
 /* Leaves the sandbox's user, with no groups and no capabilities, now or after exec. */
 void program_drop_privileges(void);
 
-/* Sets limits and signals, keeps only `stdio` open, and runs the request's command. */
-_Noreturn void program_execute(const struct request *request, const int stdio[3]);
+/* Sets limits and signals, and lets only `stdio` outlive an exec. */
+void program_prepare(const struct request *request, const int stdio[3]);
+
+_Noreturn void program_execute(const struct request *request);

@@ -66,9 +66,10 @@ static _Noreturn void become_program(bool relayed) {
     if (!message_receive(control, &streams)) _exit(EXIT_SUCCESS);
     load_request(&request);
     if (relayed) guard_shim(atoi(streams.text), request.processes);
+    program_prepare(&request, streams.descriptors);
     if (!message_send(control, "ready", NULL, 0) || !message_receive(control, &start))
         _exit(EXIT_SUCCESS);
-    program_execute(&request, streams.descriptors);
+    program_execute(&request);
 }
 
 static void fork_program(struct shim *shim) {
