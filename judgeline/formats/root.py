@@ -3,7 +3,7 @@
 import os
 import unicodedata
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import BinaryIO
@@ -57,6 +57,7 @@ class PackageRoot:
         self.left_out: set[str] = set()
         self._folder = Path(os.path.realpath(folder))
         self._has_neighbours = has_neighbours
+        self._paths: dict[str, Path] = {}
         self._stored: dict[Path, Blob] = {}
 
     def warn(self, file: str, cause: str) -> None:
@@ -71,8 +72,21 @@ class PackageRoot:
         """Where a name really leads."""
         if "\0" in name:
             raise PackageError(shown(name), "is not a file name")
+        if name not in self._paths:
+            self._paths[name] = self._follow(name)
+        return self._paths[name]
+
+    def _follow(self, name: str) -> Path:
+        folder, _, last = name.rpartition("/")
+        # Most names are plain files in a folder that has been followed already.
+        known = self._paths.get(folder) if folder and last not in ("", ".", "..") else None
+        with suppress(OSError):
+            if known and not (plain := known / last).is_symlink():
+                return plain
         real = Path(os.path.realpath(self._folder / name))
         if real.is_relative_to(self._folder):
+            if real == self._folder / name and real != self._folder:
+                self._paths[folder] = self._folder / folder
             return real
         if self._has_neighbours and is_shared_header(self._folder / name, self._folder):
             self.warn(name, "links to a header beside the package; an archive needs a copy of it")
