@@ -11,6 +11,7 @@ import re
 import tempfile
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from judgeline.announce import announced
@@ -18,7 +19,7 @@ from judgeline.cache import cache_folder
 from judgeline.interrupt import Interrupt
 from judgeline.model.base import GIB, MIB
 from judgeline.model.limits import BuildLimits
-from judgeline.sandbox.interface import Sandbox
+from judgeline.sandbox.interface import Mount, Sandbox
 from judgeline.toolchains import cpu, installation, specs
 from judgeline.toolchains.demand import is_due
 from judgeline.toolchains.disk_cache import DiskCache, Lease
@@ -73,15 +74,18 @@ class PrecompiledHeaders:
         self, toolchain: Toolchain, recipe: PrecompiledHeader, interrupt: Interrupt | None
     ) -> Callable[[Path], None]:
         def fill(folder: Path) -> None:
-            text = f"#include <{recipe.header}>\n"
             activity = f"Precompiling <{recipe.header}> for {toolchain.id}"
-            with announced(activity), tempfile.TemporaryDirectory(dir=folder) as inputs:
-                (Path(inputs) / "source").mkdir()
-                (Path(inputs) / "source" / _NAME).write_text(text)
+            with announced(activity), tempfile.TemporaryDirectory(dir=folder) as name:
+                inputs = Path(name)
+                inputs.chmod(0o755)
+                (inputs / _NAME).write_text(f"#include <{recipe.header}>\n")
+                (inputs / _NAME).chmod(0o644)
                 command, given = Command(command=recipe.command), {"march": cpu.march()}
-                spec = specs.build_spec(toolchain, command, Path(inputs), _LIMITS, given)
+                spec = specs.build_spec(toolchain, command, inputs, _LIMITS, given)
+                # Clang wants to find the same file at the same path when it uses the result.
+                spec = replace(spec, mounts=(*spec.mounts, Mount(inputs, FOLDER)))
                 Step(self._sandbox, _LIMITS, interrupt).run(spec, "the header is broken", folder)
-            (folder / _NAME).write_text(text)
+                (inputs / _NAME).rename(folder / _NAME)
             for file in folder.iterdir():
                 file.chmod(0o644)
 

@@ -69,7 +69,7 @@ class Command(Frozen):
 class PrecompiledHeader(Frozen):
     header: str
     command: Argv
-    """Compiles `precompiled.h` into `/tmp/out/precompiled.h.gch`, with the build's own flags."""
+    """Makes `/tmp/out/precompiled.h.gch` of `/precompiled/precompiled.h`, with the same flags."""
 
 
 class Build(Command):

@@ -38,7 +38,7 @@ templates:
                 -x, c++, "{sources}", -o, /tmp/out/program, "{threads}"]
       precompiled:
         header: bits/stdc++.h
-        command: ["/toolchain/bin/{compiler}", "{flags}", -c, -x, c++-header, precompiled.h,
+        command: ["/toolchain/bin/{compiler}", "{flags}", -static, -c, -x, c++-header, /precompiled/precompiled.h,
                   -o, /tmp/out/precompiled.h.gch]
     out_of_memory: "instance of 'std::bad_alloc'"
   c-gcc: {extends: c, environment: gcc, values: {compiler: gcc}}
