@@ -26,6 +26,7 @@ class Runner:
     def __init__(self, sandbox, specimens):
         self.sandbox = sandbox
         self.specimens = specimens
+        self.is_gvisor = sandbox.isolation.startswith("gvisor")
 
     def spec(self, *argv, mounts=(), **changes):
         """A change may name a field of the spec or of its limits."""

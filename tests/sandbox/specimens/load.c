@@ -91,6 +91,8 @@ int main(int argc, char **argv) {
     if (IS("signal")) raise(number);
     if (IS("sleep")) usleep(number * 1000);
     if (IS("spin")) spin(number);
+    if (IS("work"))
+        for (volatile long turn = 0; turn < number * 1000000; turn++) {}
     if (IS("touch")) touch(number);
     if (IS("touch-and-free")) free(touch(number));
     if (IS("descend")) printf("%ld\n", descend(number));
