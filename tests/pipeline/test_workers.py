@@ -78,8 +78,8 @@ def test_a_broken_worker_takes_no_work_and_another_does_it(pipeline, tmp_path):
     env = {"JUDGELINE_TOOLCHAINS_FILE": str(tmp_path / "toolchains.yaml")}
     broken = pipeline.start("execute", env=env)
     waiting = pipeline.submit(pipeline.add_problem(sums()))
-    waiting_for(pipeline, waiting, "gone")
-    assert "gone" not in pipeline.client_as("platform").get(f"/v1/submissions/{waiting}").text
+    waiting_for(pipeline, waiting, "does not exist")
+    assert "exist" not in pipeline.client_as("platform").get(f"/v1/submissions/{waiting}").text
 
     pipeline.start("execute")
     assert pipeline.platform.ending(waiting)["result"]["verdict"] == "accepted"
