@@ -108,6 +108,19 @@ def test_a_jail_that_will_not_start_is_quoted(programs):
     assert "cannot start (no uid map)" in ask_doctor(status=3)
 
 
+def test_a_jail_that_met_a_vanishing_mount_is_tried_again(request):
+    real = find_bubblewrap()
+    programs = request.getfixturevalue("programs")
+    complaint = "Can't bind mount /oldroot/ on /newroot/host: Unable to apply mount flags"
+    (programs / "bwrap").write_text(
+        f'#!/bin/sh\nif [ "$1" = --version ] || [ -e "$0.failed" ]; then exec {real} "$@"; fi\n'
+        f'echo "{complaint}" > "$0.failed"; echo "{complaint}" >&2; exit 1\n'
+    )
+    (programs / "bwrap").chmod(0o755)
+    open_sandbox().close()
+    assert (programs / "bwrap.failed").exists()
+
+
 @pytest.mark.parametrize(
     ("file", "text", "remedy"),
     [

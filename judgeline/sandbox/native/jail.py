@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 import socket
 import subprocess
 from collections.abc import Sequence
@@ -17,6 +18,8 @@ from judgeline.sandbox.native.remedies import explain_failure
 
 _PROBE = RunSpec(("/bin/sh",), RunLimits(10_000, 10_000, 64 << 20), held=True)
 _LOG_BYTES = 4096
+_START_TRIES = 5
+_MOUNTS_CHANGED = re.compile(r"bind mount .*/host\b")
 
 logger = logging.getLogger(__name__)
 
@@ -67,6 +70,17 @@ class Jail:
                 pass
         except InfrastructureError as error:
             raise HostError("sandbox_unavailable", explain_failure(str(error))) from error
+
+
+def start_jail(hierarchy: Hierarchy | None, owner: str) -> Jail:
+    """Bubblewrap gives up if a mount vanishes while it copies the host's, as Docker's often do."""
+    for _ in range(_START_TRIES - 1):
+        try:
+            return Jail(hierarchy, owner)
+        except HostError as error:
+            if not _MOUNTS_CHANGED.search(str(error)):
+                raise
+    return Jail(hierarchy, owner)
 
 
 def _complaint_in(log: int) -> str:

@@ -7,7 +7,7 @@ from judgeline.errors import HostError, InfrastructureError
 from judgeline.sandbox.interface import Container, RunSpec
 from judgeline.sandbox.native.cgroups import CgroupUnavailable, Hierarchy, find_hierarchy
 from judgeline.sandbox.native.container import NativeContainer
-from judgeline.sandbox.native.jail import Jail
+from judgeline.sandbox.native.jail import start_jail
 
 
 class NativeSandbox:
@@ -18,10 +18,10 @@ class NativeSandbox:
         self._hierarchy: Hierarchy | None
         try:
             self._hierarchy = find_hierarchy()
-            self._jail = Jail(self._hierarchy, owner)
+            self._jail = start_jail(self._hierarchy, owner)
         except CgroupUnavailable as error:
             self._hierarchy = None
-            self._jail = Jail(None, owner)
+            self._jail = start_jail(None, owner)
             self.isolation = "native/no-cgroup"
             self.warnings: tuple[str, ...] = (str(error),)
         else:
@@ -46,6 +46,6 @@ class NativeSandbox:
             if self._jail.send(descriptors):
                 return
             self._jail.close()
-            self._jail = Jail(self._hierarchy, self._owner)
+            self._jail = start_jail(self._hierarchy, self._owner)
             if not self._jail.send(descriptors):
                 raise HostError("sandbox_failed", "The sandbox's launcher keeps dying.")
