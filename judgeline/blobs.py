@@ -1,5 +1,6 @@
 """Content-addressed files on the local disk."""
 
+import filecmp
 import hashlib
 import io
 import os
@@ -50,11 +51,21 @@ class BlobFolder:
                     file.write(chunk)
                 blob = Blob(sha256=digest.hexdigest(), size_bytes=file.tell())
                 os.fchmod(descriptor, 0o444)
-            unfinished.replace(self.path(blob))
-        except BaseException:
+            self._publish(unfinished, blob)
+        finally:
             unfinished.unlink(missing_ok=True)
-            raise
         return blob
+
+    def _publish(self, written: Path, blob: Blob) -> None:
+        """A whole copy is never replaced: a sandbox that has just opened it could not mount it."""
+        path = self.path(blob)
+        try:
+            path.hardlink_to(written)
+        except FileExistsError:
+            if filecmp.cmp(path, written, shallow=False):
+                os.utime(path)
+            else:
+                written.replace(path)
 
 
 def blobs_in(value: object) -> Iterator[Blob]:

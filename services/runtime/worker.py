@@ -6,6 +6,7 @@ passed. When the host fails it, it runs them again, and leaves that work to othe
 
 import asyncio
 import time
+from collections import Counter
 from dataclasses import replace
 from functools import partial
 
@@ -27,7 +28,7 @@ from services.store.judgings import Stage
 from services.store.workers import Offer, Trouble
 
 _LOOK_SECONDS = 1
-_REST_SECONDS = 30
+_LONGEST_REST_SECONDS = 30
 
 
 class Worker:
@@ -51,6 +52,7 @@ class Worker:
         self._joining: dict[str, asyncio.Task[None]] = {}
         self._troubles: dict[str, str] = {}
         self._resting_until: dict[str, float] = {}
+        self._failed_proofs: Counter[str] = Counter()
 
     @property
     def queues(self) -> set[str]:
@@ -111,8 +113,11 @@ class Worker:
         except (InfrastructureError, OSError) as error:
             log.error("not taking work", queue=route.queue, error=str(error))
             self._troubles[route.queue] = str(error)
-            self._resting_until[route.queue] = time.monotonic() + _REST_SECONDS
+            self._failed_proofs[route.queue] += 1
+            rest_seconds = min(self._failed_proofs[route.queue] ** 2, _LONGEST_REST_SECONDS)
+            self._resting_until[route.queue] = time.monotonic() + rest_seconds
             return False
+        self._failed_proofs.pop(route.queue, None)
         self._troubles.pop(route.queue, None)
         return True
 
