@@ -87,7 +87,7 @@ def load_json_tests(root: PackageRoot, name: str, catalog: Catalog) -> Package:
     )
     return Package(
         type="json-tests@1",
-        name=document.title or root.name,
+        name=shown(document.title or "").strip() or root.name,
         phases=(Phase(problem=problem),),
         generator=generator,
     )
@@ -119,14 +119,15 @@ def _check_shape(text: str, file: str) -> None:
 def _without_repeats(file: str, pairs: list[tuple[str, object]]) -> dict[str, object]:
     found: dict[str, object] = {}
     for key, value in pairs:
-        if found.setdefault(key, value) != value:
+        if key in found and found[key] != value:
             raise PackageError(file, f"one object gives {key[:40]!r} two different values")
+        found[key] = value
     return found
 
 
 def _test(root: PackageRoot, test: _Test, ordinal: int) -> Test:
     return Test(
-        name=test.name or str(ordinal),
+        name=shown(test.name or "").strip() or str(ordinal),
         visibility=Visibility.HIDDEN if test.hidden else Visibility.VISIBLE,
         input=root.blobs.add_bytes(test.input.encode()),
         answer=root.blobs.add_bytes(test.expected.encode()),

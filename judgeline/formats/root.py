@@ -1,6 +1,7 @@
 """A package's files. Loaders read through here, so that no name or link leads outside."""
 
 import os
+import re
 import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -19,12 +20,15 @@ MAX_SETTINGS_BYTES = MIB
 MAX_FOLDER_DEPTH = 32
 MAX_PROGRAM_ENTRIES = 10_000
 HEADERS = (".h", ".hh", ".hpp")
+# The surrogates between these stand for a file name's undecodable bytes.
+_HALF_A_PAIR = re.compile("[\ud800-\udc7f\udd00-\udfff]")
 _DESKTOP_LITTER = frozenset({"__MACOSX", "Thumbs.db", "desktop.ini"})
 
 
 def shown(name: str) -> str:
     """A file's name as text, spelled alike whichever system wrote its accents."""
-    return unicodedata.normalize("NFC", readable(os.fsencode(name)))
+    data = _HALF_A_PAIR.sub("\ufffd", name).encode(errors="surrogateescape")
+    return unicodedata.normalize("NFC", readable(data))
 
 
 def is_shared_header(link: Path, package: Path) -> bool:

@@ -72,13 +72,20 @@ def parse_yaml(text: str, name: str, on_repeated_key: Warn | None = None) -> dic
         document = loader.load(text)
     except MarkedYAMLError as error:
         line = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
-        raise PackageError(shown(name), f"{line}{error.problem}") from error
+        raise PackageError(shown(name), f"{line}{error.problem}{_odd_space(text)}") from error
     except (YAMLError, ValueError, TypeError, KeyError, AssertionError) as error:
         # The library lets the last four through, for a bad date, key, tag or version.
         raise PackageError(shown(name), str(error).partition("\n")[0]) from error
     if not isinstance(document, dict | None):
-        raise PackageError(shown(name), "must hold `key: value` lines")
+        raise PackageError(shown(name), f"must hold `key: value` lines{_odd_space(text)}")
     return {str(key): value for key, value in (document or {}).items()}
+
+
+def _odd_space(text: str) -> str:
+    """Text copied from a web page has these, and no editor shows them."""
+    before, found, _ = text.partition("\N{NO-BREAK SPACE}")
+    line = before.count("\n") + 1
+    return f"; line {line} has a no-break space, which is no space to YAML" if found else ""
 
 
 def _letting_the_last_win(warn: Callable[[str], None]) -> type[SafeConstructor]:

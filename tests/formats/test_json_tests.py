@@ -42,6 +42,10 @@ def test_an_object_sets_limits_and_keeps_its_generator(load, blobs):
     assert package.warnings == ("sum.json: unknown key 'colour' is ignored",)
 
 
+def test_a_title_is_plain_text_however_it_was_typed(load):
+    assert load({"tests": TESTS, "title": " e\u0301\0 "}).name == "é\\x00"
+
+
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_a_byte_order_mark_changes_nothing(load, encoding):
     assert load(TESTS, encoding) == load(TESTS)
@@ -64,6 +68,7 @@ def test_a_byte_order_mark_changes_nothing(load, encoding):
         ("[" * 100_000, "nested more than 32 deep"),
         ("[" + "0," * 2_000_000, "more than 2,000,000"),
         ('[{"input": "", "expected": "", "hidden": true, "hidden": false}]', "'hidden' two"),
+        ('{"tests": [], "time_limit_ms": NaN}', "time_limit_ms.*finite"),
         ("3", "list of tests"),
     ],
     ids=lambda value: str(value)[:20],

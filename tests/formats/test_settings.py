@@ -21,6 +21,7 @@ def test_a_few_aliases_and_an_empty_file_are_fine():
         ("a: " + "[" * 2000, "nested more than 32 deep"),
         ("a: 1\n\tb: 2", "line 2"),
         ("a: 1\na: 2", "duplicate key"),
+        ("a:\xa01\nb: 2", "line 1 has a no-break space"),
         ("- a", "key: value"),
         ("a: 2024-13-45", "month"),
         ("a: !!python/name:len ''", "constructor"),

@@ -86,7 +86,8 @@ class Metadata(Lenient):
     def _known_words(cls, words: tuple[str, ...]) -> tuple[str, ...]:
         for word in words:
             if word not in (*_TYPES, *_VALIDATIONS):
-                raise ValueError(f"{word!r} is not supported")
+                choices = ", ".join(dict.fromkeys((*_TYPES, *_VALIDATIONS)))
+                raise ValueError(f"{word!r} is not supported; the choices are {choices}")
         return words
 
     @property
