@@ -9,7 +9,7 @@ import socket
 import pytest
 
 from judgeline.sandbox.interface import PIPE, Mount
-from tests.support.sandbox import public_folder, read_some
+from tests.support.sandbox import on_the_hosts_kernel, public_folder, read_some
 
 
 def test_it_is_an_ordinary_user_with_a_name(run):
@@ -112,6 +112,7 @@ def test_a_mount_is_read_only_whatever_its_modes(run, tmp_path):
     assert (folder / "data").read_text() == "kept"
 
 
+@on_the_hosts_kernel
 def test_scratch_is_mounted_without_set_user_id(run):
     options = {
         row[1]: row[3] for row in map(str.split, run.shell("cat /proc/mounts").stdout.splitlines())

@@ -9,7 +9,7 @@ import pytest
 from judgeline.errors import InfrastructureError
 from judgeline.model.base import MIB
 from judgeline.sandbox.interface import Mount, Stop
-from tests.support.sandbox import is_readable, public_folder
+from tests.support.sandbox import is_readable, on_the_hosts_kernel, public_folder
 
 BIG_INPUT_BYTES = 200 * MIB
 
@@ -92,6 +92,20 @@ def test_the_memory_limit_binds_all_processes_together(run):
         assert container.wait().out_of_memory
 
 
+def test_files_in_memory_count_against_its_limit(run):
+    limits = {"memory_bytes": 32 * MIB, "scratch_bytes": 128 * MIB}
+    assert run("load", "fill-bytes", "/tmp/x", **limits).facts.out_of_memory
+
+
+def test_freed_memory_can_be_used_again(run):
+    facts = run.shell("for _ in 1 2 3 4; do load touch 54; done", memory_bytes=64 * MIB).facts
+    assert (facts.exit_code, facts.out_of_memory) == (0, False)
+
+
+def test_a_brief_peak_above_the_limit_counts(run):
+    assert run("load", "touch-and-free", 80, memory_bytes=64 * MIB).facts.out_of_memory
+
+
 def test_the_stack_may_use_the_memory_limit(run):
     assert run("load", "descend", 10**6, memory_bytes=256 * MIB).stdout == "1000000\n"
 
@@ -137,6 +151,7 @@ def test_writable_folders_are_bounded_in_bytes(run, folder):
     assert int(run("load", "fill-bytes", f"{folder}/x", scratch_bytes=4 * MIB).stdout) == 4 * MIB
 
 
+@on_the_hosts_kernel
 @pytest.mark.parametrize("folder", ["/tmp", "/dev/shm"])
 def test_writable_folders_are_bounded_in_inodes(run, folder):
     assert 4096 <= int(run("load", "fill-inodes", folder).stdout) < 20_000

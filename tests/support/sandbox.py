@@ -7,12 +7,17 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import pytest
+
 from judgeline.model.base import MIB
 from judgeline.sandbox.interface import Mount, RunFacts, RunLimits, RunSpec
 from judgeline.sandbox.native import cgroups
 
 PATIENCE_SECONDS = 120
 ROOMY = RunLimits(cpu_ms=60_000, wall_ms=PATIENCE_SECONDS * 1000, memory_bytes=256 * MIB)
+
+on_the_hosts_kernel = pytest.mark.parametrize("any_sandbox", ["native", "docker"], indirect=True)
+"""For a promise that gVisor does not make: see docs/docker.md."""
 
 
 @dataclass(frozen=True)
