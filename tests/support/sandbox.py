@@ -16,7 +16,9 @@ from judgeline.sandbox.native import cgroups
 PATIENCE_SECONDS = 120
 ROOMY = RunLimits(cpu_ms=60_000, wall_ms=PATIENCE_SECONDS * 1000, memory_bytes=256 * MIB)
 
-on_the_hosts_kernel = pytest.mark.parametrize("any_sandbox", ["native", "docker"], indirect=True)
+on_the_hosts_kernel = pytest.mark.parametrize(
+    "run", ["native", "docker", "native-without-cgroup"], indirect=True
+)
 """For a promise that gVisor does not make: see docs/docker.md."""
 
 
