@@ -8,6 +8,7 @@ import pytest
 
 from judgeline.errors import InfrastructureError
 from judgeline.model.base import MIB
+from judgeline.sandbox.backends import BACKENDS
 from judgeline.sandbox.interface import Mount, Stop
 from tests.support.sandbox import is_readable, on_the_hosts_kernel, public_folder
 
@@ -92,6 +93,7 @@ def test_the_memory_limit_binds_all_processes_together(run):
         assert container.wait().out_of_memory
 
 
+@pytest.mark.parametrize("run", BACKENDS, indirect=True)
 def test_files_in_memory_count_against_its_limit(run):
     limits = {"memory_bytes": 32 * MIB, "scratch_bytes": 128 * MIB}
     assert run("load", "fill-bytes", "/tmp/x", **limits).facts.out_of_memory
