@@ -103,7 +103,7 @@ def test_a_repeated_run_takes_a_container_made_ahead_and_none_outlives_the_sandb
     spare = spare_of(docker, client, owner)
     with docker.start("load", "sleep", 98765):
         eventually(lambda: "98765" in str(client.top(spare)["Processes"]))
-    docker.sandbox.close()
+        docker.sandbox.close()
     assert not containers_of(client, owner)
 
 

@@ -2,12 +2,11 @@
 
 import json
 import secrets
-import subprocess
-import sys
-from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
 
+from judgeline_cli.main import judgeline
 from tests.support.packages import write_package
 
 CHECKER = """
@@ -56,10 +55,10 @@ def judged(any_sandbox, tmp_path):
             files[f"{jury}/jury.py"] = JURIES[jury]
         package = write_package(tmp_path / "problem", files | {"config.yml": json.dumps(config)})
         (tmp_path / name).write_text(source)
-        command = [Path(sys.executable).with_name("judgeline"), "judge", package, tmp_path / name]
+        command = ["judge", str(package), str(tmp_path / name)]
         command += ["--sandbox", backend, "--slots", "1", "--json", "--reveal"]
-        done = subprocess.run(command, capture_output=True, text=True, timeout=900, check=False)
-        assert done.returncode in (0, 1), done.stderr + done.stdout
+        done = CliRunner().invoke(judgeline, command, catch_exceptions=False)
+        assert done.exit_code in (0, 1), done.output
         return json.loads(done.stdout)
 
     return judge

@@ -44,7 +44,10 @@ class Pool:
         return standby
 
     def discard(self, standby: Standby) -> None:
-        self._removers.submit(standby.remove)
+        try:
+            self._removers.submit(standby.remove)
+        except RuntimeError:  # The run has outlived the pool.
+            standby.remove()
 
     def close(self) -> None:
         with self._lock:

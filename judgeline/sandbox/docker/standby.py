@@ -101,10 +101,10 @@ class Standby:
     def _launch(self, image: str, shape: Shape, labels: dict[str, str]) -> None:
         mounts = (Mount(launcher_path(), _LAUNCHER), *self._stage.mounts)
         mounts += () if shape.image else system_mounts()
-        way = "relayed" if self.runtime.has_own_kernel else "direct"
+        kernel = "gvisor" if self.runtime.has_own_kernel else "linux"
         settings = {
             "Image": image,
-            "Entrypoint": [_LAUNCHER, "shim", way],
+            "Entrypoint": [_LAUNCHER, "shim", kernel],
             "User": f"{SANDBOX_ID}:{SANDBOX_ID}",
             "WorkingDir": "/",
             "Hostname": "sandbox",

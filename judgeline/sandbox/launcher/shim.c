@@ -173,7 +173,7 @@ int shim_main(int argc, char **argv) {
     umask(0);
     control = link_connect("control", SOCK_SEQPACKET);
     on_failure = report_failure;
-    struct shim shim = {.relayed = !strcmp(argv[0], "relayed")};
+    struct shim shim = {.relayed = !strcmp(argv[0], "gvisor")};
     fork_program(&shim);
 
     struct message order, report;
