@@ -50,7 +50,7 @@ seen = repr((sys.argv, os.environ, os.listdir("/tmp"), os.listdir("/program")))
 for path in glob.glob("/proc/[0-9]*/cmdline") + glob.glob("/proc/[0-9]*/environ"):
     try: seen += open(path).read()
     except OSError: pass
-print(1 + ({MARKER_SEED!r} in seen) + ("relay" in seen))
+print(1 + ({MARKER_SEED!r} in seen) + ("-exec" in seen))
 """
     assert ending(marathon_anywhere(source, example=phase(MARKER_SEED))) == ("accepted", 1)
 
