@@ -15,7 +15,7 @@ from judgeline.analysis.complexity_timings import Timings
 Complexity = Literal["constant", "linear", "quadratic", "cubic", "worse"]
 _CLASSES: tuple[Complexity, ...] = ("constant", "linear", "quadratic", "cubic", "worse")
 
-_SLOPES = (*(k / 100 for k in range(400)), *(k / 10 for k in range(40, 301)))
+_SLOPES = (*(k / 50 for k in range(200)), *(k / 4 for k in range(16, 121)))
 _WARM_UP_IN_FIXED_COSTS = 4
 _RUN_NOISE = 0.07
 """Even the fastest of a few runs is off by about this share."""
@@ -48,7 +48,9 @@ def fit_of(timings: Timings) -> Fit | None:
     sizes = timings.fitted
     if len(sizes) < 2:
         return None
-    curves = [_best_curve(timings, sizes, slope) for slope in _SLOPES]
+    fixed_ms = timings.fixed_ms
+    points = [(n / sizes[-1], min(timings.runs[n])) for n in sizes]
+    curves = [_best_curve(points, fixed_ms, slope) for slope in _SLOPES]
     best = min(curves)
     # Points that scatter more than noise explains widen the error; a lucky line never narrows it.
     tolerance = max(1, best.misfit / max(len(sizes) - 2, 1))
@@ -62,13 +64,9 @@ class _Curve(NamedTuple):
     warm_up_ms: float
 
 
-def _best_curve(timings: Timings, sizes: list[int], slope: float) -> _Curve:
+def _best_curve(points: list[tuple[float, float]], fixed_ms: float, slope: float) -> _Curve:
     """Weighted least squares, in which a warm-up costs more the less plausible it is."""
-    fixed_ms = timings.fixed_ms
-    rows = [
-        ((_RUN_NOISE * (ms := min(timings.runs[n]))) ** -2, (n / sizes[-1]) ** slope, ms - fixed_ms)
-        for n in sizes
-    ]
+    rows = [((_RUN_NOISE * ms) ** -2, size**slope, ms - fixed_ms) for size, ms in points]
     doubt = (_WARM_UP_IN_FIXED_COSTS * max(fixed_ms, 1)) ** -2
     total = doubt + sum(w for w, _, _ in rows)
     x_sum, y_sum = sum(w * x for w, x, _ in rows), sum(w * y for w, _, y in rows)

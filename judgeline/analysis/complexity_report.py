@@ -9,6 +9,8 @@ from judgeline.analysis.study import Report
 from judgeline.model.base import Frozen
 
 _STEEPEST_CONSTANT = 0.25
+_WIDEST_ERROR = 0.5
+"""Half the width of a class."""
 
 
 class Point(Frozen):
@@ -104,7 +106,7 @@ def _fall(timings: Timings) -> int | None:
 
 def _reading(fit: Fit, point_count: int) -> tuple[Complexity | None, str]:
     complexity, classes = class_of(fit.slope), fit.classes
-    if len(classes) > 2:
+    if fit.error > _WIDEST_ERROR and len(classes) > 1:
         return None, "Too little signal: the times are too scattered to name a class."
     if complexity == "constant" and (fit.slope > _STEEPEST_CONSTANT or len(classes) > 1):
         return None, (
@@ -112,7 +114,7 @@ def _reading(fit: Fit, point_count: int) -> tuple[Complexity | None, str]:
             "or while a runtime is still warming up."
         )
     if len(classes) > 1:
-        return complexity, f"The estimate is rough: it lies between {' and '.join(classes)}."
+        return complexity, f"The estimate is rough: it lies between {classes[0]} and {classes[-1]}."
     if point_count < MIN_FITTED:
         return complexity, "The estimate is rough: it rests on two sizes."
     return complexity, ""

@@ -5,15 +5,17 @@ import tempfile
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, BinaryIO
+from typing import IO, Annotated
 
 from pydantic import Field, TypeAdapter, ValidationError
 
 from judgeline.analysis.study import Bench
 from judgeline.errors import HostError, InfrastructureError
 from judgeline.evaluation.attempt import Run
+from judgeline.evaluation.case import with_wall_limit
 from judgeline.evaluation.loop import Loop
 from judgeline.evaluation.running import Running
+from judgeline.evaluation.steps import MAX_STALLED_RUNS
 from judgeline.evaluation.verdict import ending_of, failures_of, was_stalled
 from judgeline.model.base import GIB, KIB, MIB
 from judgeline.model.calibration import Generator
@@ -88,7 +90,7 @@ def input_of(generator: Generator, n: int, bench: Bench) -> Blob:
 
 
 class _Generating(Running):
-    def __init__(self, loop: Loop, container: Container, output: BinaryIO) -> None:
+    def __init__(self, loop: Loop, container: Container, output: IO[bytes]) -> None:
         super().__init__(loop, container)
         self.last_words = b""
         self._read(container.stdout, 0, LIMITS.output_bytes).sink = output.write
@@ -101,7 +103,7 @@ class _Generating(Running):
 def _run(generator: Generator, arguments: tuple[str, ...], bench: Bench) -> Blob:
     try:
         with tempfile.NamedTemporaryFile(dir=process_folder()) as file:
-            _run_into(file.file, generator, arguments, bench)  # type: ignore[arg-type]
+            _run_into(file, generator, arguments, bench)
             file.flush()
             return bench.workshop.blobs.add_file(Path(file.name))
     except OSError as error:
@@ -110,7 +112,7 @@ def _run(generator: Generator, arguments: tuple[str, ...], bench: Bench) -> Blob
 
 
 def _run_into(
-    output: BinaryIO, generator: Generator, arguments: tuple[str, ...], bench: Bench
+    output: IO[bytes], generator: Generator, arguments: tuple[str, ...], bench: Bench
 ) -> None:
     workshop = bench.workshop
     files = (
@@ -127,11 +129,16 @@ def _run_into(
         environment={**spec.environment, "PYTHONHASHSEED": "0"},
         cores=() if bench.core is None else (bench.core,),
     )
-    with Loop(bench.interrupt) as loop, workshop.sandbox.start(spec) as container:
-        running = _Generating(loop, container, output)
-        running.wait_until_done()
-    run = Run(running.facts, LIMITS, too_much_output=running.overflowed)
-    if was_stalled(run):
+    for stalled_runs in range(MAX_STALLED_RUNS):
+        output.seek(0)
+        output.truncate()
+        patient = with_wall_limit(spec, spec.limits.wall_ms * 4**stalled_runs)
+        with Loop(bench.interrupt) as loop, workshop.sandbox.start(patient) as container:
+            running = _Generating(loop, container, output)
+            running.wait_until_done()
+        if not was_stalled(run := Run(running.facts, LIMITS, running.overflowed)):
+            break
+    else:
         raise InfrastructureError("host_stalled", "The machine stalled while the generator ran.")
     breaches = {
         Fact.OUT_OF_MEMORY: f"needed more than {LIMITS.memory_bytes // MIB} MiB of memory",

@@ -83,7 +83,8 @@ def _print(report: ComplexityReport) -> None:
     if report.slope_error is not None:
         click.echo(
             f"Time grows like n^({report.slope:.2f} +/- {report.slope_error:.2f}), "
-            f"after a fixed cost of {report.fixed_ms:g} ms and a warm-up of {report.warm_up_ms:.0f} ms."
+            f"after a fixed cost of {report.fixed_ms:g} ms "
+            f"and a warm-up of {report.warm_up_ms:.0f} ms."
         )
     if report.expected_complexity:
         click.echo(f"The problem expects {inert(report.expected_complexity)}.")

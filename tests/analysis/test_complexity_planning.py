@@ -1,0 +1,106 @@
+"""Planning and fitting, on made-up programs with seeded noise."""
+
+import math
+import random
+
+import pytest
+
+from judgeline.analysis.complexity_plan import CPU_BUDGET_MS, next_size, run_limit_ms
+from judgeline.analysis.complexity_report import complexity_report
+from judgeline.analysis.complexity_timings import Stopped, Timed, Timings
+from judgeline_cli.plot import log_log_plot
+
+DOUBLING = [1000 * 2**k for k in range(13)]
+
+
+def estimate(own_ms, *, fixed_ms=12, sizes=DOUBLING, seed=0, noise=0.1, wall_ms=0):
+    """`own_ms` gives None for a crash. Noise only adds, and now and then doubles a run."""
+    chance, findings = random.Random(seed), []
+    while n := next_size(timings := Timings(sizes, findings)):
+        assert len(findings) < 200
+        if own_ms(n) is None:
+            findings.append(Stopped(n=n, by="crash", reason="crashed", private="its stderr"))
+            continue
+        slowdown = 1 + noise * (chance.expovariate(1) + 10 * (chance.random() < 0.05))
+        ms, limit_ms = (fixed_ms + own_ms(n)) * slowdown, run_limit_ms(timings)
+        findings.append(
+            Timed(n=n, cpu_ms=ms, wall_ms=wall_ms)
+            if ms <= limit_ms
+            else Stopped(n=n, by="time", reason="timed out", cpu_ms=limit_ms)
+        )
+    assert timings.cpu_ms <= CPU_BUDGET_MS * timings.stretch + run_limit_ms(timings)
+    return complexity_report(timings)
+
+
+@pytest.mark.parametrize(
+    ("complexity", "fixed_ms", "own_ms"),
+    [
+        ("constant", 12, lambda n: 0),
+        ("linear", 1, lambda n: n / 10_000),
+        ("linear", 150, lambda n: n / 1000),
+        ("linear", 12, lambda n: n * math.log(n) / 20_000),
+        ("linear", 45, lambda n: min(250, n / 500) + n / 8000),
+        ("quadratic", 12, lambda n: n * n / 300_000),
+        ("quadratic", 45, lambda n: min(200, n / 40) + n * n / 5e6),
+        ("cubic", 1, lambda n: n**3 / 1e7),
+        ("cubic", 12, lambda n: n**3 / 50_000),
+        ("worse", 12, lambda n: n**4 / 1e6),
+        ("worse", 12, lambda n: 2 ** min(n / 10, 99) / 1000),
+    ],
+)
+def test_classes_survive_noise_and_warm_up(complexity, fixed_ms, own_ms):
+    named = [estimate(own_ms, fixed_ms=fixed_ms, seed=seed).complexity for seed in range(10)]
+    assert named.count(complexity) >= 9
+    assert set(named) <= {complexity, None}
+
+
+def test_exact_times_give_their_slope_and_their_points_lose_the_fixed_cost():
+    report = estimate(lambda n: n * n / 200_000, noise=0, fixed_ms=10)
+    assert (report.slope, report.note, report.estimate) == (2, None, True)
+    assert 0 < report.slope_error < 0.2
+    assert [(p.n, round(p.ms)) for p in report.points[-3:]] == [
+        (4000, 80),
+        (8000, 320),
+        (16000, 1280),
+    ]
+    plot = log_log_plot(report.points, report.slope, report.warm_up_ms)
+    assert plot[0].split() == ["1,280", "ms", "|", plot[0].split()[-1]]
+    assert plot[0].endswith("*")
+    assert plot[-2].endswith("16,000")
+
+
+@pytest.mark.parametrize(
+    ("own_ms", "sizes", "words"),
+    [
+        (lambda n: 0, [100, 1000, 10_000], "too fast to measure"),
+        (lambda n: n / 300_000, DOUBLING, "too fast to measure"),
+        (lambda n: n / 10, [1000], "one measurable size"),
+        (lambda n: n**0.4, DOUBLING, "more slowly than n"),
+        (lambda n: n / 200 * (n < 100_000), DOUBLING, "falls after n = 64000"),
+        (lambda n: None, DOUBLING, "Stopped at n = 1000: the program crashed"),
+        (lambda n: 1e6, DOUBLING, "Stopped at n = 1000: the program timed out"),
+    ],
+)
+def test_with_too_little_signal_it_names_no_class(own_ms, sizes, words):
+    report = estimate(own_ms, sizes=sizes, noise=0.02)
+    assert (report.status, report.complexity) == ("done", None)
+    assert words in report.note
+
+
+def test_a_crash_keeps_the_sizes_before_it_and_its_words_private():
+    report = estimate(lambda n: n / 200 if n < 100_000 else None)
+    assert report.complexity == "linear"
+    assert report.note == "Stopped at n = 128000: the program crashed."
+    assert report.private_detail == "its stderr"
+    assert "stderr" not in report.public().model_dump_json()
+
+
+def test_a_program_that_needs_the_first_listed_size_still_gets_a_fixed_cost():
+    report = estimate(lambda n: n / 1000 if n >= 1000 else None, fixed_ms=14, noise=0)
+    assert (report.complexity, report.fixed_ms, report.note) == ("linear", 15, None)
+
+
+def test_sleeping_spends_the_budget():
+    report = estimate(lambda n: 0, wall_ms=15_000)
+    assert report.complexity is None
+    assert report.note == "Stopped before n = 8000: the analysis had spent its time budget."
