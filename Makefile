@@ -8,6 +8,9 @@ CHECKS := $(CURDIR)/.venv/launcher-checks
 SANITIZE := -O1 -g -fno-sanitize-recover=all -fsanitize=address,undefined
 FUZZ_SECONDS ?= 60
 
+# Tests start hundreds of processes, and each would compile every module again.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: setup demo test test-cgroup-v2 test-sanitizers fuzz lint bench
 
 setup: $(INSTALLED)
