@@ -18,6 +18,7 @@ from judgeline.model.verdict import Verdict
 from judgeline.scoring.advance import stopping_tests
 from services.runtime import metrics
 from services.runtime.consuming import Delivery
+from services.runtime.logs import log
 from services.runtime.runtime import Runtime
 from services.runtime.worker import Worker
 from services.store.documents import now
@@ -40,6 +41,7 @@ class ExecuteHandler:
         slices, key = self.runtime.store.slices, slice_id(judging.id, planned.number)
         if not (delivery.repeated and await slices.get(key)):
             outcomes = await self._run(judging, planned.steps)
+            log.info("ran a slice", slice=planned.number, steps=len(outcomes))
             await slices.insert_once(
                 SliceOutcome(
                     id=key,

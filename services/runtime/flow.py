@@ -52,11 +52,7 @@ class Flow:
             ticket = read_ticket(delivery.body)
             with self.in_hand(ticket.judging_id):
                 judging = await self._store.judgings.require(ticket.judging_id)
-                structlog.contextvars.bind_contextvars(
-                    submission_id=judging.submission_id,
-                    phase=judging.phase,
-                    attempt=judging.attempt,
-                )
+                structlog.contextvars.bind_contextvars(**_named(judging))
                 if judging.stage in stages:
                     await handle(judging, ticket, delivery)
                 elif delivery.repeated:
@@ -67,7 +63,7 @@ class Flow:
     async def move(self, judging: Judging, stage: Stage, **changes: object) -> Judging | None:
         """None when someone else changed the judging first, and so has taken it on."""
         if moved := await self._store.judgings.change(judging, stage=stage, **changes):
-            log.info("moved", judging_id=moved.id, to=stage)
+            log.info("moved", to=stage, **_named(moved))
             await self.dispatch(moved)
         return moved
 
@@ -120,6 +116,11 @@ class Flow:
         metrics.SET_ASIDE.inc()
         log.error("set a message aside", queue=queue, id=kept.id)
         return kept
+
+
+def _named(judging: Judging) -> dict[str, object]:
+    """For the log. One judging's handler may move another, such as its member's next."""
+    return judging.model_dump(include={"submission_id", "phase", "attempt"})
 
 
 def read_ticket(body: bytes) -> Ticket:

@@ -5,6 +5,7 @@ import importlib
 import signal
 from contextlib import AsyncExitStack, suppress
 
+from services.runtime.first_samples import start_at_zero
 from services.runtime.http import serving
 from services.runtime.logs import configure_logs, log
 from services.runtime.outages import is_outage, outlasting_outages
@@ -19,6 +20,7 @@ _RENEWALS_IN_A_LEASE = 3
 async def serve(stage: str) -> None:
     settings = Settings.read()
     configure_logs(stage, settings.log_level)
+    start_at_zero(stage)
     async with AsyncExitStack() as cleanup:
         runtime = Runtime(stage, settings, cleanup)
         cleanup.callback(runtime.store.close)

@@ -1,0 +1,37 @@
+"""The judgings that are not yet settled, counted from an index alone."""
+
+from datetime import datetime
+from typing import NamedTuple
+
+from contracts.work import Lane
+from services.store.documents import Bson, Database
+from services.store.judgings import Judgings, Stage
+
+UNSETTLED = tuple(stage for stage in Stage if stage is not Stage.SETTLED)
+
+
+class Pile(NamedTuple):
+    size: int
+    oldest_ordered_at: datetime
+
+
+class Backlog:
+    def __init__(self, database: Database) -> None:
+        self._raw = database[Judgings.name]
+
+    async def piles(self) -> dict[tuple[str, Lane], Pile]:
+        """By stage and lane. Empty ones are left out."""
+        steps: list[Bson] = [
+            {"$match": {"stage": {"$in": UNSETTLED}}},
+            {
+                "$group": {
+                    "_id": {"stage": "$stage", "lane": "$lane"},
+                    "size": {"$sum": 1},
+                    "oldest": {"$min": "$ordered_at"},
+                }
+            },
+        ]
+        return {
+            (row["_id"]["stage"], Lane(row["_id"]["lane"])): Pile(row["size"], row["oldest"])
+            async for row in self._raw.aggregate(steps)
+        }
