@@ -1,0 +1,37 @@
+# docker build --target stage  -t judgeline .
+# docker build --target worker -t judgeline-worker .     for build and execute
+ARG BASE=python:3.12-slim-bookworm
+
+FROM ${BASE} AS package
+RUN apt-get update && apt-get install -y --no-install-recommends gcc libc6-dev make
+WORKDIR /source
+COPY pyproject.toml constraints.txt hatch_build.py README.md ./
+COPY judgeline judgeline
+COPY contracts contracts
+COPY services services
+COPY judgeline_cli judgeline_cli
+RUN python -m venv /opt/judgeline && /opt/judgeline/bin/pip install --no-cache-dir -c constraints.txt .
+
+FROM ${BASE} AS common
+COPY --from=package /opt/judgeline /opt/judgeline
+ENV PATH=/opt/judgeline/bin:$PATH
+EXPOSE 8080
+
+FROM common AS worker
+RUN apt-get update && apt-get install -y --no-install-recommends bubblewrap \
+    && rm -rf /var/lib/apt/lists
+# Ids with spaces between them. With fewer than all, name the same ones in JUDGELINE_TOOLCHAINS.
+ARG TOOLCHAINS=all
+ENV JUDGELINE_BAKED_CACHE=/opt/toolchains
+COPY image/bake_toolchains.py image/as-worker /opt/judgeline/bin/
+RUN JUDGELINE_CACHE=$JUDGELINE_BAKED_CACHE python /opt/judgeline/bin/bake_toolchains.py $TOOLCHAINS \
+    && rm -rf $JUDGELINE_BAKED_CACHE/downloads
+ENV JUDGELINE_CACHE=/scratch/cache
+ENTRYPOINT ["as-worker"]
+CMD ["judgeline", "serve", "execute"]
+
+FROM common AS stage
+RUN useradd --uid 10001 --user-group judgeline && install -d -o judgeline /scratch
+ENV JUDGELINE_CACHE=/scratch/cache
+USER 10001:10001
+CMD ["judgeline", "--help"]

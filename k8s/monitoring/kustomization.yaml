@@ -1,0 +1,7 @@
+# Needs the Prometheus Operator.
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+namespace: judgeline
+resources: [pod-monitor.yaml, rules.yaml, ../../monitoring/grafana]
+labels:
+  - pairs: {app.kubernetes.io/name: judgeline}
