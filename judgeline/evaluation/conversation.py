@@ -10,6 +10,7 @@ is waited for after that, until its own limit shows that it is broken.
 """
 
 from dataclasses import replace
+from pathlib import Path
 from time import monotonic, thread_time
 
 from judgeline.evaluation.attempt import Decision, Run
@@ -47,6 +48,14 @@ def converse(case: Case, hearing: Hearing) -> tuple[Run, Decision | None]:
         return talk.let_the_contestant_finish(), decision
 
 
+def queued_s() -> float:
+    """How long this thread has waited for a core. Not every kernel keeps count."""
+    try:
+        return int(Path("/proc/thread-self/schedstat").read_text().split()[1]) / 1e9
+    except OSError:
+        return 0
+
+
 class _Conversation:
     def __init__(
         self,
@@ -61,6 +70,7 @@ class _Conversation:
         self._to_jury, self._to_contestant = to_jury, to_contestant
         self._ending = Ending(contestant, to_jury)
         self._started, self._our_cpu_at_start = monotonic(), thread_time()
+        self._queued_at_start_s = queued_s()
         self._guard_s = guard_ms / 1000
         self._contestant_ran_s = 0.0
         self._replies_while_it_ran = self._replies_in_time = 0
@@ -96,6 +106,7 @@ class _Conversation:
         stalled_ms = max(
             run.facts.stalled_ms - jury.cpu_ms - ours_ms,
             jury.stalled_ms - run.facts.cpu_ms - ours_ms,
+            round(self._held_up_s() * 1000) - run.facts.cpu_ms - jury.cpu_ms,
             0,
         )
         return replace(run, facts=replace(run.facts, stalled_ms=stalled_ms))
@@ -129,7 +140,12 @@ class _Conversation:
 
     def _is_overdue(self) -> bool:
         allowance_s = self._replies_while_it_ran * _ALLOWANCE_PER_REPLY_S
-        return self._elapsed_s() > self._guard_s + allowance_s + self._loop.late_s
+        over_s = self._elapsed_s() - self._guard_s - allowance_s
+        return over_s > self._loop.late_s and over_s > self._held_up_s()
+
+    def _held_up_s(self) -> float:
+        """On a busy host each message waits a little for us, which adds up to no late turn."""
+        return queued_s() - self._queued_at_start_s
 
     def _elapsed_s(self) -> float:
         return monotonic() - self._started

@@ -1,7 +1,10 @@
 import os
+import time
 
 import pytest
 
+from judgeline.evaluation import conversation
+from judgeline.evaluation.streams import Inlet
 from judgeline.model.evaluation import Interactor, JuryProtocol
 from judgeline.model.limits import Limits
 from judgeline.model.verdict import EARLY_REFUSAL_FIRST
@@ -88,6 +91,23 @@ def test_an_interactor_may_end_the_programs_input_and_listen_on(one):
     interactor = "print('1 ' * 10**5, flush=True); os.close(1); decide(input() == '100000')"
     source = "import sys; print(len(sys.stdin.read().split()))"
     assert ending(one.judge(interactive(one, interactor), source)) == "accepted"
+
+
+def test_our_own_waiting_for_a_core_is_not_charged_to_the_program(one, monkeypatch):
+    assert 0 < conversation.queued_s() <= conversation.queued_s()
+    delays, send = [], Inlet.send
+
+    def send_late(inlet, chunk):
+        time.sleep(0.05)
+        delays.append(0.05)
+        send(inlet, chunk)
+
+    monkeypatch.setattr(Inlet, "send", send_late)
+    monkeypatch.setattr(conversation, "queued_s", lambda: sum(delays))
+    interactor = "for _ in range(25): print(1, flush=True); input()\ndecide(True)"
+    problem = interactive(one, interactor, limits=BRIEF)
+    source = "for _ in range(25): print(input(), flush=True)"
+    assert ending(one.judge(problem, source)) == "accepted"
 
 
 def test_large_messages_arrive_whole_in_both_directions(one):
