@@ -1,9 +1,6 @@
 """The pipes out of and into a container. Every byte is counted, and none piles up in memory."""
 
-import fcntl
 import os
-import sys
-import termios
 from collections.abc import Callable
 from tempfile import SpooledTemporaryFile
 from typing import Self
@@ -155,8 +152,7 @@ class Inlet:
             self._container.close_input(self._descriptor)
 
     def unread_bytes(self) -> int:
-        count = fcntl.ioctl(self._descriptor, termios.FIONREAD, bytes(4))
-        return int.from_bytes(count, sys.byteorder)
+        return self._container.unread_bytes(self._descriptor, self.written_bytes)
 
     def _write(self, chunk: bytes) -> int:
         if self._abandoned:

@@ -145,6 +145,9 @@ class Container(Protocol):
     def close_input(self, descriptor: int) -> None:
         """Give the program the end of its `stdin`, or of a channel that leads to it."""
 
+    def unread_bytes(self, descriptor: int, written_bytes: int) -> int:
+        """How many of all the bytes written to an open input the program has not read."""
+
     def release(self) -> None: ...
 
     def kill(self) -> None:

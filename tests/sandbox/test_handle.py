@@ -96,3 +96,13 @@ def test_kill_after_the_end_changes_nothing(run):
 def test_sigpipe_is_ignored_only_on_request(run):
     assert run("load", "sigpipe").stdout == "default\n"
     assert run("load", "sigpipe", ignore_sigpipe=True).stdout == "ignored\n"
+
+
+def test_what_the_program_has_not_read_is_counted(run):
+    with run.start("/bin/sh", "-c", "read _; echo done; exec sleep 99", stdin=PIPE) as container:
+        written = os.write(container.stdin, b"line\nrest")
+        assert read_some(container.stdout) == b"done\n"
+        assert container.unread_bytes(container.stdin, written) == len(b"rest")
+        container.kill()
+        container.wait()
+        assert container.unread_bytes(container.stdin, written) == len(b"rest")

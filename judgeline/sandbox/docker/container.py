@@ -18,6 +18,7 @@ from judgeline.sandbox.docker import export
 from judgeline.sandbox.docker.audit import Audit
 from judgeline.sandbox.docker.standby import PATIENCE_SECONDS, Standby, is_readable
 from judgeline.sandbox.interface import PIPE, SCRATCH, RunFacts, RunSpec
+from judgeline.sandbox.pipes import bytes_in_pipe
 
 _READING_SECONDS = 0.01
 _READINGS_PER_WAITS = 10
@@ -34,6 +35,7 @@ class DockerContainer:
             os.set_blocking(stream, False)
         self.ended = os.eventfd(0, os.EFD_CLOEXEC | os.EFD_NONBLOCK)
         self._open = {*streams, self.ended}
+        self._stream_numbers = {stream: number for number, stream in enumerate(streams)}
         self._export = streams.pop() if spec.collect else None
         self.stdout, self.stderr, *rest = streams
         self.stdin = rest.pop(0) if piped else None
@@ -50,6 +52,11 @@ class DockerContainer:
             if descriptor in self._open:
                 self._open.remove(descriptor)
                 os.close(descriptor)
+
+    def unread_bytes(self, descriptor: int, written_bytes: int) -> int:
+        if not self._standby.runtime.has_own_kernel:
+            return bytes_in_pipe(descriptor)
+        return written_bytes - self._standby.taken_bytes(self._stream_numbers[descriptor])
 
     def release(self) -> None:
         self._begin(wire.RELEASE)

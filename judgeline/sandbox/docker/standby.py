@@ -5,6 +5,7 @@ import select
 import shutil
 import socket
 import struct
+import sys
 import tempfile
 import time
 from contextlib import ExitStack, suppress
@@ -62,7 +63,19 @@ class Standby:
             self._stage.set_for(spec)
             self.control.send(b"run piped" if piped else b"run", socket.MSG_NOSIGNAL)
             handed = self._expect(b"ready")
-            return handed or [self._streams.accept()[0].detach() for _ in range(streams)]
+            if not self.runtime.has_own_kernel:
+                return handed
+            ends = [self._streams.accept()[0].detach() for _ in range(streams)]
+            self._questions = self._held.enter_context(self._streams.accept()[0])
+            self._questions.settimeout(PATIENCE_SECONDS)
+            return ends
+
+    def taken_bytes(self, stream_number: int) -> int:
+        """How much the program has read of a relayed stream. None of it, if the shim is gone."""
+        with suppress(OSError):
+            self._questions.send(bytes([stream_number]), socket.MSG_NOSIGNAL)
+            return int.from_bytes(self._questions.recv(8), sys.byteorder)
+        return 0
 
     def receive(self) -> tuple[bytes, list[int]]:
         try:

@@ -22,7 +22,7 @@ void link_add(struct link *link, int end, bool to_program);
 int link_pipe(struct link *link, bool to_program);
 
 /* No descriptor can leave gVisor, so a thread copies between each end and a socket to the worker.
- * Returns the number of the last thread. */
+ * One more socket answers how much the program has read. Returns the number of the last thread. */
 pid_t link_relay(const struct link *link);
 
 /* False when the reader is gone. */

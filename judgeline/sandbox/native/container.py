@@ -12,6 +12,7 @@ from typing import Self
 from judgeline.sandbox import wire
 from judgeline.sandbox.collect import collect
 from judgeline.sandbox.interface import PIPE, RunFacts, RunSpec
+from judgeline.sandbox.pipes import bytes_in_pipe
 
 _REPORT_BYTES = 2048
 _ATTACHMENT_BYTES = socket.CMSG_SPACE(16 * array.array("i").itemsize)
@@ -54,6 +55,9 @@ class NativeContainer:
             if descriptor in self._open:
                 self._open.remove(descriptor)
                 os.close(descriptor)
+
+    def unread_bytes(self, descriptor: int, written_bytes: int) -> int:
+        return bytes_in_pipe(descriptor)
 
     def release(self) -> None:
         self._order(wire.RELEASE)
