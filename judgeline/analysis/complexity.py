@@ -33,6 +33,9 @@ from judgeline.model.result import Status
 from judgeline.model.verdict import LIMITS_FIRST, Verdict
 from judgeline.scoring.modes import Mode, in_mode
 
+_JUST_IN_TIME = ("java", "javascript", "kotlin", "csharp", "pypy")
+"""How the ids of such toolchains begin."""
+
 
 @dataclass(frozen=True)
 class Measure:
@@ -77,7 +80,8 @@ class Analysis(Study[Measure, Finding, ComplexityReport]):
             report = generator_failure(first)
         else:
             assert isinstance(first, Sizes)
-            timings = Timings(first.sizes, findings)
+            warms_up = self._program.language.startswith(_JUST_IN_TIME)
+            timings = Timings(first.sizes, findings, warms_up=warms_up)
             if n := next_size(timings):
                 return Measure(n, run_limit_ms(timings))
             report = complexity_report(timings)

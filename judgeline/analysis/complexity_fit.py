@@ -2,8 +2,7 @@
 
 The curve is `warm_up + scale * n ** slope`. A runtime that compiles as it goes spends time that a
 tiny input never shows and a larger one never repeats. Without that term, a quadratic Java program
-has a slope near 1.3. A warm-up is only believed up to a few times the fixed cost, so a native
-program, whose fixed cost is next to nothing, gets a plain power.
+has a slope near 1.3. Other runtimes get a plain power, which a few noisy points pin down better.
 """
 
 import math
@@ -16,9 +15,9 @@ Complexity = Literal["constant", "linear", "quadratic", "cubic", "worse"]
 _CLASSES: tuple[Complexity, ...] = ("constant", "linear", "quadratic", "cubic", "worse")
 
 _SLOPES = (*(k / 50 for k in range(200)), *(k / 4 for k in range(16, 121)))
-_WARM_UP_IN_FIXED_COSTS = 4
-_RUN_NOISE = 0.07
-"""Even the fastest of a few runs is off by about this share."""
+_WARM_UP_IN_FIXED_COSTS = 2.5
+_RUN_NOISE = 0.08
+"""Even after a few runs, a time is off by about this share."""
 _MIN_RESOLVED_MS = 1
 _FIXED_NOISE = 0.15
 _FASTEST_PASS_MS = 1e-6
@@ -49,13 +48,26 @@ def fit_of(timings: Timings) -> Fit | None:
     if len(sizes) < 2:
         return None
     fixed_ms = timings.fixed_ms
-    points = [(n / sizes[-1], min(timings.runs[n])) for n in sizes]
-    curves = [_best_curve(points, fixed_ms, slope) for slope in _SLOPES]
+    likely_warm_up_ms = _WARM_UP_IN_FIXED_COSTS * fixed_ms if timings.warms_up else 0
+    rows = []
+    for n in sizes:
+        own_ms = timings.own_ms(n)
+        # A warm-up is not over at one stroke, so the shortest runs say the least.
+        variance = (_RUN_NOISE * (own_ms + fixed_ms)) ** 2 + (likely_warm_up_ms / 3) ** 2
+        rows.append(_Row(n / sizes[-1], own_ms, 1 / variance))
+    curves = [_best_curve(rows, likely_warm_up_ms, slope) for slope in _SLOPES]
     best = min(curves)
     # Points that scatter more than noise explains widen the error; a lucky line never narrows it.
     tolerance = max(1, best.misfit / max(len(sizes) - 2, 1))
     close = [curve.slope for curve in curves if curve.misfit <= best.misfit + tolerance]
     return Fit(best.slope, max((max(close) - min(close)) / 2, 0.01), best.warm_up_ms)
+
+
+class _Row(NamedTuple):
+    size: float
+    """As a share of the largest."""
+    own_ms: float
+    weight: float
 
 
 class _Curve(NamedTuple):
@@ -64,17 +76,20 @@ class _Curve(NamedTuple):
     warm_up_ms: float
 
 
-def _best_curve(points: list[tuple[float, float]], fixed_ms: float, slope: float) -> _Curve:
-    """Weighted least squares, in which a warm-up costs more the less plausible it is."""
-    rows = [((_RUN_NOISE * ms) ** -2, size**slope, ms - fixed_ms) for size, ms in points]
-    doubt = (_WARM_UP_IN_FIXED_COSTS * max(fixed_ms, 1)) ** -2
-    total = doubt + sum(w for w, _, _ in rows)
-    x_sum, y_sum = sum(w * x for w, x, _ in rows), sum(w * y for w, _, y in rows)
-    xx_sum, xy_sum = sum(w * x * x for w, x, _ in rows), sum(w * x * y for w, x, y in rows)
-    warm_up_ms = max(0, (y_sum * xx_sum - x_sum * xy_sum) / (total * xx_sum - x_sum**2 or 1))
+def _best_curve(rows: list[_Row], likely_warm_up_ms: float, slope: float) -> _Curve:
+    """Weighted least squares. What is believed of the warm-up enters as one more point, at 0."""
+    terms = [(row.weight, row.size**slope, row.own_ms) for row in rows]
+    if likely_warm_up_ms:
+        terms.append((likely_warm_up_ms**-2, 0, likely_warm_up_ms))
+    total = sum(w for w, _, _ in terms)
+    x_sum, y_sum = sum(w * x for w, x, _ in terms), sum(w * y for w, _, y in terms)
+    xx_sum, xy_sum = sum(w * x * x for w, x, _ in terms), sum(w * x * y for w, x, y in terms)
+    warm_up_ms = 0.0
+    if likely_warm_up_ms:
+        warm_up_ms = max(0, (y_sum * xx_sum - x_sum * xy_sum) / (total * xx_sum - x_sum**2))
     scale = max(0, (xy_sum - warm_up_ms * x_sum) / xx_sum)
-    misfit = sum(w * (y - warm_up_ms - scale * x) ** 2 for w, x, y in rows)
-    return _Curve(misfit + doubt * warm_up_ms**2, slope, warm_up_ms)
+    misfit = sum(w * (y - warm_up_ms - scale * x) ** 2 for w, x, y in terms)
+    return _Curve(misfit, slope, warm_up_ms)
 
 
 def could_show_flatness(timings: Timings) -> bool:

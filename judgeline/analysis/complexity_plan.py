@@ -23,6 +23,7 @@ _SHORT_RUNS, _LONG_RUNS = 3, 2
 _RUNS_IN_DOUBT = 5
 _FLATNESS_RUNS = 12
 _MAX_SIZES_BETWEEN = 8
+_LEAST_RISE_TO_HALVE = 4
 
 
 def next_size(timings: Timings) -> int | None:
@@ -31,7 +32,7 @@ def next_size(timings: Timings) -> int | None:
     tiny = timings.tiny
     if tiny not in timings.stops and len(timings.runs.get(tiny, ())) < _FIXED_COST_RUNS:
         return tiny
-    return next_listed(timings) or _between(timings) or _repeat(timings)
+    return next_listed(timings) or _between(timings) or _higher(timings) or _repeat(timings)
 
 
 def run_limit_ms(timings: Timings) -> int:
@@ -62,7 +63,7 @@ def next_listed(timings: Timings) -> int | None:
 def _between(timings: Timings) -> int | None:
     """Only for a program that outgrew the list: one that is too fast gains nothing by it."""
     unlisted = {*timings.runs, *timings.stops} - {timings.tiny, *timings.sizes}
-    too_slow = [n for n, stop in timings.stops.items() if stop.by == "time"]
+    too_slow = timings.too_slow
     clear_ms = max(
         timings.floor_ms, min(_CLEAR_IN_FIXED_COSTS * timings.fixed_ms, _ALWAYS_CLEAR_MS)
     )
@@ -75,7 +76,7 @@ def _between(timings: Timings) -> int | None:
         or any(n in timings.stops and n not in too_slow and n > timings.tiny for n in unlisted)
     ):
         return None
-    ceiling = min((n for n in too_slow if n not in timings.runs), default=None)
+    ceiling = min(too_slow, default=None)
     known = [n for n in sorted(timings.runs) if ceiling is None or n < ceiling]
     first = known.index(measurable[0]) if measurable and measurable[0] in known else len(known)
     marks = known[max(first - 1, 0) :] + ([ceiling] if ceiling else [])
@@ -88,7 +89,22 @@ def _between(timings: Timings) -> int | None:
         for low, high in pairwise(marks)
         if low < (middle := round(math.sqrt(low * high))) < high and middle not in timings.stops
     ]
-    return max(gaps)[1] if gaps else None
+    # Sizes whose times are close add more noise than knowledge.
+    rise, middle = max(gaps, default=(0, 0))
+    return middle if rise >= _LEAST_RISE_TO_HALVE else None
+
+
+def _higher(timings: Timings) -> int | None:
+    """In doubt, a longer run tells the most. There may be room for one below a timeout."""
+    if not timings.runs or not timings.too_slow:
+        return None
+    largest, ceiling = max(timings.runs), min(timings.too_slow)
+    n = round(math.sqrt(largest * ceiling))
+    has_room = largest < n < ceiling and min(timings.runs[largest]) < run_limit_ms(timings) / 2
+    is_first_try = ceiling in timings.sizes and largest in timings.sizes and n not in timings.stops
+    if has_room and is_first_try and (fit := fit_of(timings)) and len(fit.classes) > 1:
+        return n
+    return None
 
 
 def _repeat(timings: Timings) -> int | None:

@@ -16,7 +16,7 @@ _WIDEST_ERROR = 0.5
 class Point(Frozen):
     n: int
     ms: float
-    """CPU time of the fastest run, less the fixed cost."""
+    """CPU time of the faster runs, less the fixed cost."""
     fitted: bool
 
 

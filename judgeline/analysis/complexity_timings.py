@@ -1,16 +1,17 @@
 """What has been measured for an estimate, and what follows from it without any fitting."""
 
 from collections.abc import Sequence
+from statistics import fmean
 from typing import Literal
 
 from judgeline.model.base import Frozen
 
 MIN_MEASURABLE_MS = 20
 MIN_FITTED = 3
-_QUICK_START_MS = 16
+_QUICK_START_MS = 40
 _MAX_STRETCH = 2.5
 _FITTED_SIZE_SPAN = 8
-_FITTED_TIME_SPAN = 70
+_FITTED_TIME_SPAN = 100
 
 
 class Sizes(Frozen):
@@ -45,10 +46,12 @@ Finding = Sizes | Timed | Stopped
 
 
 class Timings:
-    """Noise only ever adds time, so a size counts with its fastest run."""
-
-    def __init__(self, sizes: Sequence[int], findings: Sequence[Finding]) -> None:
+    def __init__(
+        self, sizes: Sequence[int], findings: Sequence[Finding], *, warms_up: bool = False
+    ) -> None:
         self.sizes = sizes
+        self.warms_up = warms_up
+        """Whether the runtime compiles the program as it runs."""
         self.tiny = min(max(4, sizes[0] // 32), sizes[0])
         """The size whose time is taken for the fixed cost."""
         self.runs: dict[int, list[float]] = {}
@@ -81,11 +84,15 @@ class Timings:
 
     @property
     def stretch(self) -> float:
-        """Multiplies the time limits. A runtime that is slow to start is slow to settle too."""
+        """Multiplies the time limits. Runs must be long beside a slow start or a warm-up."""
+        if self.warms_up:
+            return _MAX_STRETCH
         return min(max(round(2 * self.fixed_ms / _QUICK_START_MS) / 2, 1), _MAX_STRETCH)
 
     def own_ms(self, n: int) -> float:
-        return min(self.runs[n]) - self.fixed_ms
+        """The mean of the faster half: noise only adds time, but one lucky run should not rule."""
+        times = sorted(self.runs[n])
+        return fmean(times[: (len(times) + 1) // 2]) - self.fixed_ms
 
     @property
     def measurable(self) -> list[int]:
@@ -105,6 +112,10 @@ class Timings:
                 and self.own_ms(n) * _FITTED_TIME_SPAN >= self.own_ms(sizes[-1])
             )
         ]
+
+    @property
+    def too_slow(self) -> list[int]:
+        return [n for n, stop in self.stops.items() if stop.by == "time" and n not in self.runs]
 
     @property
     def barrier(self) -> Stopped | None:

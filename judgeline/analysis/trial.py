@@ -89,7 +89,8 @@ class Trial(Study[RunModel, Ran, TrialReport]):
 
     @property
     def toolchains(self) -> tuple[str, ...]:
-        programs = (each.program for each in (*self._candidates, *self._problem.jury_programs))
+        programs = [candidate.program for candidate in self._candidates]
+        programs += (jury.program for jury in self._problem.jury_programs)
         return tuple(sorted({program.language for program in programs}))
 
     def plan(self, findings: Sequence[Ran]) -> RunModel | TrialReport:

@@ -81,10 +81,10 @@ def _print(report: ComplexityReport) -> None:
     )
     click.secho(f"Estimated complexity: {name}", bold=True)
     if report.slope_error is not None:
+        warm_up = f" and a warm-up of {report.warm_up_ms:.0f} ms" if report.warm_up_ms else ""
         click.echo(
             f"Time grows like n^({report.slope:.2f} +/- {report.slope_error:.2f}), "
-            f"after a fixed cost of {report.fixed_ms:g} ms "
-            f"and a warm-up of {report.warm_up_ms:.0f} ms."
+            f"after a fixed cost of {report.fixed_ms:g} ms{warm_up}."
         )
     if report.expected_complexity:
         click.echo(f"The problem expects {inert(report.expected_complexity)}.")

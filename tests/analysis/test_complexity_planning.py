@@ -11,12 +11,13 @@ from judgeline.analysis.complexity_timings import Stopped, Timed, Timings
 from judgeline_cli.plot import log_log_plot
 
 DOUBLING = [1000 * 2**k for k in range(13)]
+JVM_MS = 45
 
 
 def estimate(own_ms, *, fixed_ms=12, sizes=DOUBLING, seed=0, noise=0.1, wall_ms=0):
     """`own_ms` gives None for a crash. Noise only adds, and now and then doubles a run."""
     chance, findings = random.Random(seed), []
-    while n := next_size(timings := Timings(sizes, findings)):
+    while n := next_size(timings := Timings(sizes, findings, warms_up=fixed_ms == JVM_MS)):
         assert len(findings) < 200
         if own_ms(n) is None:
             findings.append(Stopped(n=n, by="crash", reason="crashed", private="its stderr"))
@@ -39,9 +40,9 @@ def estimate(own_ms, *, fixed_ms=12, sizes=DOUBLING, seed=0, noise=0.1, wall_ms=
         ("linear", 1, lambda n: n / 10_000),
         ("linear", 150, lambda n: n / 1000),
         ("linear", 12, lambda n: n * math.log(n) / 20_000),
-        ("linear", 45, lambda n: min(250, n / 500) + n / 8000),
+        ("linear", JVM_MS, lambda n: min(250, n / 500) + n / 8000),
         ("quadratic", 12, lambda n: n * n / 300_000),
-        ("quadratic", 45, lambda n: min(200, n / 40) + n * n / 5e6),
+        ("quadratic", JVM_MS, lambda n: min(200, n / 40) + n * n / 5e6),
         ("cubic", 1, lambda n: n**3 / 1e7),
         ("cubic", 12, lambda n: n**3 / 50_000),
         ("worse", 12, lambda n: n**4 / 1e6),
@@ -85,6 +86,15 @@ def test_with_too_little_signal_it_names_no_class(own_ms, sizes, words):
     report = estimate(own_ms, sizes=sizes, noise=0.02)
     assert (report.status, report.complexity) == ("done", None)
     assert words in report.note
+
+
+def test_in_doubt_it_tries_a_size_between_the_largest_and_a_timeout():
+    times_ms = {16_000: 367, 32_000: 537, 64_000: 1078, 128_000: 2063}
+    runs = [Timed(n=n, cpu_ms=ms) for n, ms in times_ms.items()] * 3
+    timeout = Stopped(n=256_000, by="time", reason="timed out", cpu_ms=6250)
+    sizes = [16_000, 32_000, 64_000, 128_000, 256_000]
+    tiny = [Timed(n=500, cpu_ms=128)] * 3
+    assert next_size(Timings(sizes, [*tiny, *runs, timeout], warms_up=True)) == 181_019
 
 
 def test_a_crash_keeps_the_sizes_before_it_and_its_words_private():
