@@ -11,6 +11,9 @@ from judgeline_cli.terminal import note, print_table
 # Module names. Each is imported only when it runs.
 BENCHMARKS = (
     "quick_test",
+    "pipeline_latency",
+    "pipeline_burst",
+    "pipeline_scale",
     "docker_test",
     "new_cpp_source",
     "csharp_build",
