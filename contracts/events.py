@@ -36,6 +36,18 @@ class SubmissionEvent(Event):
     mode: str
 
 
+class SubmissionProgress(SubmissionEvent):
+    """How many of a marathon's seeds have run. One may be lost, or come after a later one."""
+
+    routing_key = "submission.progress"
+
+    progress: float
+    """From 0 to 1."""
+    completed_tests: int
+    failed_tests: int
+    total_tests: int
+
+
 class SubmissionJudged(SubmissionEvent):
     """A judging has ended with a verdict, or was skipped or cancelled: see `result.status`."""
 
@@ -64,3 +76,15 @@ class SubmissionRefused(Event):
     field: str | None
     """The first field at fault. Null when the body as a whole is."""
     reason: str
+
+
+class LeaderboardUpdated(Event):
+    """Read the entries at `/v1/problems/{problem_id}/leaderboards/{phase}`."""
+
+    routing_key = "leaderboard.updated"
+
+    problem_id: str
+    phase: str
+    revision: int
+    """The highest is the newest. Some may never be announced."""
+    problem_version: int

@@ -7,6 +7,7 @@ from contracts.work import Lane
 IN_EXCHANGE = "judgeline.in"
 EVENTS_EXCHANGE = "judgeline.events"
 SUBMISSION_RECEIVED = "submission.received"
+TOPCODER_SUBMISSION_RECEIVED = "marathonmatch.submission.received"
 TRIAL_REQUESTED = "trial.requested"
 ANALYSIS_REQUESTED = "analysis.requested"
 
@@ -15,11 +16,12 @@ TRIALS_QUEUE = "judgeline.ingest.trials"
 ANALYSES_QUEUE = "judgeline.ingest.analyses"
 TIMED_QUEUE = "judgeline.timed"
 """Jury solutions that have been timed, for a version that waits for its time limit."""
+RESCORE_QUEUE = "judgeline.rescore"
 NOTIFY_QUEUE = "judgeline.notify"
 SET_ASIDE_QUEUE = "judgeline.set-aside"
 
 BINDINGS = {
-    INGEST_QUEUE: ((IN_EXCHANGE, SUBMISSION_RECEIVED),),
+    INGEST_QUEUE: ((IN_EXCHANGE, SUBMISSION_RECEIVED), (IN_EXCHANGE, TOPCODER_SUBMISSION_RECEIVED)),
     TRIALS_QUEUE: ((IN_EXCHANGE, TRIAL_REQUESTED),),
     ANALYSES_QUEUE: ((IN_EXCHANGE, ANALYSIS_REQUESTED),),
 }

@@ -20,3 +20,11 @@ class Ticket(BaseModel):
 
     judging_id: str
     slice_number: int | None = None
+
+
+class RescoreTicket(BaseModel):
+    """Look at this marathon."""
+
+    model_config = ConfigDict(frozen=True)
+
+    problem_id: str

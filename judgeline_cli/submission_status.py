@@ -44,6 +44,10 @@ def report_and_exit(status: Document, *, as_json: bool) -> NoReturn:
 
 def _progress(status: Document) -> str:
     text = f"Submission {status['submission_id']}: {status['state']}"
+    if progress := status.get("progress"):
+        text += (
+            f", {status['phase']} test {progress['completed_tests']} of {progress['total_tests']}"
+        )
     if reason := status.get("waiting_for"):
         text += f", waiting for {reason}"
     return inert(text)

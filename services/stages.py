@@ -6,5 +6,6 @@ STAGES = {
     "build": "services.build.main",
     "execute": "services.execute.main",
     "score": "services.score.main",
+    "rescore": "services.score.rescore.main",
     "notify": "services.notify.main",
 }

@@ -27,6 +27,7 @@ TYPES_WITHOUT_LANGUAGE = ("output-only@1", "marathon@1")
 @click.argument("source", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 @options.language_option
 @click.option("--member", default="operator", show_default=True, metavar="ID", help="Who sends it.")
+@click.option("--email", metavar="ADDRESS", help="Where the member's emails go.")
 @click.option(
     "--id",
     "submission_id",
@@ -53,6 +54,7 @@ def command(
     source: Path,
     language: str | None,
     member: str,
+    email: str | None,
     submission_id: str | None,
     mode: str | None,
     stdin: BinaryIO | None,
@@ -69,7 +71,7 @@ def command(
     event = {
         "submission_id": submission_id or str(uuid.uuid4()),
         "problem_id": problem_id,
-        "member": {"id": member},
+        "member": {"id": member, "email": email},
         "source_base64": base64.b64encode(_read_source(source)).decode(),
         "file_name": click.format_filename(source.name),
         "mode": mode or (Mode.CUSTOM if stdin else Mode.SUBMIT),

@@ -9,6 +9,7 @@ from pydantic_core import from_json, to_json
 
 from contracts.events import SubmissionRefused, event_id_of
 from contracts.incoming import MAX_OBJECT_BYTES
+from contracts.topcoder import as_submission_received
 from judgeline.errors import InfrastructureError
 from services.ingest.intake import Intake
 from services.ingest.refusal import Refusal
@@ -39,6 +40,7 @@ class IngestHandler:
     async def _refuse(self, delivery: Delivery, refusal: Refusal) -> None:
         kept = await self.runtime.flow.set_aside(delivery.queue, delivery.body, str(refusal))
         fields = legible(delivery.body)
+        fields = as_submission_received(fields) or fields
         member, metadata = fields.get("member"), fields.get("metadata")
         await self.runtime.bus.announce(
             SubmissionRefused(

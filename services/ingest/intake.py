@@ -5,52 +5,103 @@ import codecs
 import hashlib
 import json
 from dataclasses import dataclass
+from datetime import timedelta
+from functools import partial
 
 from pydantic import ValidationError
-from pydantic_core import to_json
+from pydantic_core import from_json, to_json
 
 from contracts.incoming import SubmissionReceived
+from contracts.topcoder import THEIR_NAMES, as_submission_received
 from contracts.work import Lane
 from judgeline.model.files import Blob
 from judgeline.model.package import MAIN_PHASE
 from judgeline.model.program import Submission
 from judgeline.scoring.modes import Mode
+from judgeline.scoring.results import skipped
 from services.ingest.download import download
 from services.ingest.refusal import Conflict, Refusal, TooLarge
 from services.ingest.settings import IngestSettings
 from services.runtime import metrics
 from services.runtime.logs import log
+from services.runtime.marathons import Marathons
+from services.runtime.phases import reason_to_skip
+from services.store.contests import ContestRules
 from services.store.documents import now
-from services.store.judgings import Judging
+from services.store.downloads import Download
+from services.store.judgings import Judging, Stage
 from services.store.store import Store
 from services.store.submissions import Request, SubmissionRecord
+
+_RETRY_ALLOWANCE_SECONDS = 30
 
 
 @dataclass(frozen=True)
 class Intake:
     store: Store
+    marathons: Marathons
     settings: IngestSettings
 
     def read(self, body: bytes) -> SubmissionReceived:
         if len(body) > self.settings.max_event_bytes:
             raise TooLarge(None, self.settings.max_event_bytes, "JUDGELINE_MAX_EVENT_BYTES")
+        body = body.removeprefix(codecs.BOM_UTF8)
         try:
-            return SubmissionReceived.model_validate_json(body.removeprefix(codecs.BOM_UTF8))
+            return SubmissionReceived.model_validate_json(body)
         except ValidationError as error:
+            if event := _topcoders_event(body):
+                return event
             raise Refusal.of(error) from None
 
     async def accept(self, event: SubmissionReceived) -> list[Judging]:
         """Returns the judgings that no stage has touched yet, for the caller to dispatch."""
-        offered = await self._record(event)
+        if event.source_url is None:
+            return await self._accept(event)
+        # After a failure that will be tried again, the record is left to expire.
+        patience = timedelta(seconds=self.settings.download_seconds + _RETRY_ALLOWANCE_SECONDS)
+        await self.store.downloads.begin(
+            Download(
+                id=event.submission_id, problem_id=event.problem_id, expires_at=now() + patience
+            )
+        )
+        try:
+            judgings = await self._accept(event)
+        except Refusal:
+            await self.store.downloads.end(event.submission_id)
+            raise
+        await self.store.downloads.end(event.submission_id)
+        return judgings
+
+    async def _accept(self, event: SubmissionReceived) -> list[Judging]:
+        offered, rules = await asyncio.gather(
+            self._record(event), self.marathons.rules(event.problem_id)
+        )
         stored = await self.store.submissions.insert_once(offered)
         if _content(stored) != _content(offered):
             raise Conflict("submission_id", "A submission with other content has this id.")
-        judging = await self.store.judgings.insert_once(
-            Judging.of(stored, phase=MAIN_PHASE, attempt=1, lane=Lane.LIVE, at=stored.received_at)
-        )
+        planned = await self._plan(stored, rules)
+        if stored is not offered:
+            earlier = await self.store.judgings.of_submission(stored.id)
+            # Since the first time, the problem may have become one of another kind.
+            if earlier and not {j.id for j in earlier} & {j.id for j in planned}:
+                planned = earlier
+        judgings = await asyncio.gather(*map(self.store.judgings.insert_once, planned))
         metrics.SUBMISSIONS.labels("accepted" if stored is offered else "repeated").inc()
         log.info("accepted", submission_id=stored.id, repeat=stored is not offered)
-        return [judging] if judging.revision == 0 else []
+        return [judging for judging in judgings if judging.revision == 0]
+
+    async def _plan(self, stored: SubmissionRecord, rules: ContestRules | None) -> list[Judging]:
+        first = partial(Judging.of, stored, attempt=1, lane=Lane.LIVE, at=stored.received_at)
+        if rules is None:
+            return [first(phase=MAIN_PHASE)]
+        contest = await self.store.contests.of(stored.problem_id)
+        planned = []
+        for phase in rules.entry_phases[: None if stored.request.mode is Mode.SUBMIT else 1]:
+            judging = first(phase=phase.name)
+            if reason := reason_to_skip(phase, contest, stored.submitted_at, stored.received_at):
+                judging = judging.replace(stage=Stage.SCORE, early_result=skipped(reason))
+            planned.append(judging)
+        return planned
 
     async def _record(self, event: SubmissionReceived) -> SubmissionRecord:
         received_at = now()
@@ -86,6 +137,19 @@ class Intake:
 
     async def _put(self, data: bytes) -> Blob:
         return await asyncio.to_thread(self.store.blobs.put, data)
+
+
+def _topcoders_event(body: bytes) -> SubmissionReceived | None:
+    try:
+        fields = as_submission_received(from_json(body))
+    except ValueError:
+        return None
+    try:
+        return None if fields is None else SubmissionReceived.model_validate(fields)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        field = THEIR_NAMES.get(".".join(map(str, fault["loc"])))
+        raise Refusal(field, fault["msg"].removeprefix("Value error, ")) from None
 
 
 def _content(submission: SubmissionRecord) -> tuple[object, ...]:

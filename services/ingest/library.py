@@ -22,6 +22,7 @@ from services.runtime.consuming import Delivery
 from services.runtime.problems import toolchains_needed
 from services.runtime.results import full_result
 from services.runtime.runtime import Runtime
+from services.store.contests import ContestRules
 from services.store.documents import now
 from services.store.judgings import Judging, Pin, Stage
 from services.store.versions import Version, VersionState, version_id
@@ -88,6 +89,7 @@ class Library:
             test_count=sum(len(phase.problem.tests) for phase in package.phases),
             time_limit_ms=None if deriving else problem.limits.time_ms,
             warnings=package.warnings,
+            contest=await asyncio.to_thread(ContestRules.of, package),
         )
 
     async def _order_timing(
@@ -139,4 +141,5 @@ class Library:
     async def _put_to_use(self, version: Version) -> None:
         if version.state is VersionState.READY:
             await self.runtime.store.problems.promote(version.problem_id, version.version)
+            await self.runtime.marathons.version_changed(version.problem_id)
         await self.runtime.holds.release_problem(version.problem_id)

@@ -18,7 +18,8 @@ from services.store.judgings import Stage
 
 async def start(runtime: Runtime) -> None:
     settings = IngestSettings.read()
-    intake, library = Intake(runtime.store, settings), Library(runtime, Catalog.load())
+    intake = Intake(runtime.store, runtime.marathons, settings)
+    library = Library(runtime, Catalog.load())
     rejudging = Rejudging(runtime)
     runtime.every(0, rejudging.carry_out_orders)
     app = api_app()

@@ -1,5 +1,6 @@
 """Where a submission stands, and why it waits."""
 
+from collections.abc import Iterable
 from datetime import datetime
 from typing import Literal
 
@@ -7,12 +8,13 @@ from pydantic import JsonValue
 from pydantic_core import from_json
 
 from judgeline.model.base import Frozen
-from judgeline.model.result import Result
+from judgeline.model.result import Result, Status
 from services.runtime.results import full_result, participant_result
-from services.store.judgings import Judging, Stage
+from services.store.judgings import Judging, Progress, Stage, latest_attempts
 from services.store.store import Store
 from services.store.submissions import SubmissionRecord
 
+_PHASE_ORDER = {"example": 1, "provisional": 2, "system": 3}
 _BUILDING_OR_RUNNING: dict[Stage, Literal["building", "running"]] = {
     Stage.BUILD: "building",
     Stage.SCORE: "running",
@@ -33,15 +35,26 @@ class SubmissionStatus(Frozen):
     state: Literal["queued", "building", "running", "done"]
     waiting_for: str | None = None
     """Set when something other than a backlog holds it up."""
+    progress: Progress | None = None
+    """While a marathon's seeds run."""
 
 
 class FinishedStatus(Result, SubmissionStatus):
     pass
 
 
+def in_phase_order(judgings: Iterable[Judging]) -> list[Judging]:
+    return sorted(judgings, key=lambda j: (_PHASE_ORDER.get(j.phase, 0), j.attempt))
+
+
 async def current_judging(store: Store, submission_id: str) -> Judging | None:
-    judgings = await store.judgings.of_submission(submission_id)
-    return max(judgings, key=lambda judging: judging.attempt, default=None)
+    """The latest phase that is under way; else the latest that was not skipped."""
+    judgings = latest_attempts(await store.judgings.of_submission(submission_id))
+    return max(
+        reversed(in_phase_order(judgings)),
+        key=lambda j: (j.ending is None, not j.ending or j.ending.status is not Status.SKIPPED),
+        default=None,
+    )
 
 
 async def status_of(
@@ -59,6 +72,7 @@ async def status_of(
         phase=judging.phase,
         state="done" if judging.ending else _BUILDING_OR_RUNNING.get(judging.stage, "queued"),
         waiting_for=await waiting_for(store, judging, operator=operator),
+        progress=None if judging.ending else judging.progress,
     )
     if judging.ending is None:
         return status

@@ -1,10 +1,9 @@
 """The event for an ended judging. It follows from stored data alone, so a repeat is identical."""
 
-from pydantic_core import from_json
-
 from contracts.events import SubmissionFailed, SubmissionJudged, event_id_of
 from judgeline.model.base import MIB
 from judgeline.model.result import Result, Status
+from services.runtime.events import about_judging
 from services.store.judgings import Judging
 from services.store.submissions import SubmissionRecord
 
@@ -22,14 +21,7 @@ def ending_event(
     return kind(
         event_id=event_id_of(kind.routing_key, judging.id),
         occurred_at=judging.ending.at,
-        submission_id=submission.id,
-        problem_id=submission.problem_id,
-        member_id=submission.member.id,
-        submitted_at=submission.submitted_at,
-        metadata=from_json(submission.metadata_json),
-        attempt=judging.attempt,
-        phase=judging.phase,
-        mode=submission.request.mode,
+        **about_judging(submission, judging),
         result=_fitted(result),
     )
 

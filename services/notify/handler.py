@@ -1,23 +1,66 @@
-"""Publish a judging's event. It stays due until the broker has confirmed it."""
+"""Publish a judging's event, and set off what follows from it. It stays due until that is done."""
 
 from dataclasses import dataclass
 
+from contracts.emails import EmailKind
 from contracts.work import Ticket
+from judgeline.model.package import MAIN_PHASE
+from judgeline.model.result import Result, Status
+from judgeline.model.verdict import Verdict
+from judgeline.scoring.modes import Mode
+from services.notify.courier import Courier
 from services.notify.events import ending_event
+from services.notify.publisher import Publisher
 from services.runtime.consuming import Delivery
 from services.runtime.results import participant_result
 from services.runtime.runtime import Runtime
+from services.store.contests import SYSTEM_PHASE
 from services.store.judgings import Judging, Stage
+from services.store.outbox import Item, Letter
+from services.store.versions import version_id
 
 
 @dataclass(frozen=True)
 class NotifyHandler:
     runtime: Runtime
+    courier: Courier
+    publish: Publisher
+    mails_verdicts: bool
 
     async def __call__(self, judging: Judging, ticket: Ticket, delivery: Delivery) -> None:
         assert judging.ending is not None
         store = self.runtime.store
         submission = await store.submissions.require(judging.submission_id)
         result = await participant_result(store.blobs, judging.ending)
-        await self.runtime.bus.announce(ending_event(submission, judging, result))
+        event = ending_event(submission, judging, result)
+        await self.publish(Item.of_event(event, judging.problem_id, submission.id))
+        if submission.request.mode is Mode.SUBMIT:
+            await self._follow_up(judging, result)
         await self.runtime.flow.move(judging, Stage.SETTLED)
+
+    async def _follow_up(self, judging: Judging, result: Result) -> None:
+        if judging.phase != MAIN_PHASE:
+            system_only = judging.phase == SYSTEM_PHASE
+            await self.runtime.marathons.changed(judging.problem_id, system_only=system_only)
+        elif self.mails_verdicts and result.status is Status.JUDGED:
+            await self.courier.post(Item.of_letter(await self._letter(judging, result), judging.id))
+
+    async def _letter(self, judging: Judging, result: Result) -> Letter:
+        assert judging.pin is not None and judging.ending is not None
+        key = version_id(judging.problem_id, judging.pin.version)
+        return Letter(
+            kind=EmailKind.VERDICT,
+            submission_id=judging.submission_id,
+            problem_id=judging.problem_id,
+            problem_name=(await self.runtime.store.versions.require(key)).name,
+            problem_url=None,
+            passed=result.verdict == Verdict.ACCEPTED,
+            facts={
+                "verdict": result.verdict,
+                "detail": result.detail,
+                "score": result.score,
+                "maxScore": result.max_score,
+                "attempt": judging.attempt,
+            },
+            at=judging.ending.at,
+        )

@@ -1,11 +1,53 @@
 """Wiring."""
 
+import httpx
+
+from contracts.emails import EmailKind
 from contracts.topology import NOTIFY_QUEUE
+from services.notify.courier import Courier, Send
 from services.notify.handler import NotifyHandler
+from services.notify.mail import Templates
+from services.notify.mailers import FolderMailer, SmtpMailer
+from services.notify.members import MemberApi
+from services.notify.post_office import PostOffice
+from services.notify.publisher import Publisher
+from services.notify.settings import NotifySettings
+from services.notify.webhooks import Webhook, signing_key
 from services.runtime.runtime import Runtime
 from services.store.judgings import Stage
+from services.store.outbox import BROKER, LETTERS
 
 
 async def start(runtime: Runtime) -> None:
-    consumer = runtime.flow.consumer(NotifyHandler(runtime), Stage.NOTIFY)
-    await runtime.consumers.add(NOTIFY_QUEUE, consumer)
+    settings = NotifySettings.read()
+    # The courier limits the time of a whole delivery.
+    http = await runtime.cleanup.enter_async_context(httpx.AsyncClient(timeout=None))
+    courier, mailers, webhooks = (
+        Courier(runtime, settings),
+        _mailers(settings),
+        _hooks(settings, http),
+    )
+    members = MemberApi(http, settings) if settings.member_api_url else None
+    post_office = PostOffice(runtime.store, settings, courier, members, tuple(mailers))
+    publisher = Publisher(runtime.bus, courier, tuple(webhooks), settings.webhook_events)
+    courier.start({LETTERS: post_office, BROKER: publisher, **mailers, **webhooks})
+    handler = NotifyHandler(runtime, courier, publisher, EmailKind.VERDICT in settings.emails)
+    await runtime.consumers.add(NOTIFY_QUEUE, runtime.flow.consumer(handler, Stage.NOTIFY))
+
+
+def _mailers(settings: NotifySettings) -> dict[str, Send]:
+    templates = Templates(settings.mail_templates)
+    mailers: dict[str, Send] = {}
+    if settings.smtp_url:
+        mailers["smtp"] = SmtpMailer(settings.smtp_url.get_secret_value(), templates)
+    if settings.mail_folder:
+        mailers["folder"] = FolderMailer(settings.mail_folder, templates)
+    return mailers
+
+
+def _hooks(settings: NotifySettings, http: httpx.AsyncClient) -> dict[str, Send]:
+    if settings.webhook_secret is None:
+        return {}
+    key = signing_key(settings.webhook_secret.get_secret_value())
+    hooks = (Webhook(http, str(url), key) for url in settings.webhook_urls)
+    return {hook.channel: hook for hook in hooks}

@@ -108,13 +108,16 @@ class Bus:
             await self._publish(topology.retry_queue(delay_ms), queue, body, _headers(tries))
 
     async def announce(self, event: Event) -> None:
+        await self.announce_json(event.routing_key, event.event_id, event.model_dump_json())
+
+    async def announce_json(self, routing_key: str, event_id: str, body: str) -> None:
         async with _answered():
             await self._broker.publish(
-                event.model_dump_json().encode(),
+                body.encode(),
                 exchange=topology.EVENTS_EXCHANGE,
-                routing_key=event.routing_key,
+                routing_key=routing_key,
                 content_type="application/json",
-                message_id=event.event_id,
+                message_id=event_id,
                 persist=True,
                 # Nobody has to be listening.
                 mandatory=False,

@@ -1,6 +1,8 @@
 """Every metric. No label takes a value that a user chooses."""
 
-from prometheus_client import Counter, Gauge, Histogram
+from prometheus_client import Counter, Gauge, Histogram, disable_created_metrics
+
+disable_created_metrics()  # type: ignore[no-untyped-call]
 
 _SECONDS = (0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 120, 300, 900, 3600)
 
@@ -16,6 +18,16 @@ TIME_TO_VERDICT_SECONDS = Histogram(
     ["lane"],
     buckets=_SECONDS,
 )
+QUEUE_MESSAGES = Gauge(
+    "judgeline_queue_messages", "Messages that no process has taken.", ["stage", "lane", "served"]
+)
+JUDGINGS_WAITING = Gauge(
+    "judgeline_judgings_waiting", "Unsettled judgings, by where they stand.", ["stage", "lane"]
+)
+OLDEST_WAITING_SECONDS = Gauge(
+    "judgeline_oldest_waiting_seconds", "Since the oldest of them was ordered.", ["stage", "lane"]
+)
+PROCESSES = Gauge("judgeline_processes", "Processes that hold a lease.", ["stage"])
 SUBMISSIONS = Counter("judgeline_submissions", "Submissions received.", ["outcome"])
 VERDICTS = Counter("judgeline_verdicts", "Judgings that ended with a verdict.", ["verdict"])
 INFRASTRUCTURE_FAILURES = Counter(
@@ -34,3 +46,13 @@ STUDIES = Counter("judgeline_studies", "Trials and analyses that ended.", ["kind
 SWEPT_STUDIES = Counter("judgeline_swept_studies", "Trials and analyses that the sweep sent again.")
 IDLE_MEASUREMENTS = Counter("judgeline_idle_measurements", "Runs stored by idle work.", ["kind"])
 IDLE_INTERRUPTIONS = Counter("judgeline_idle_interruptions", "Idle runs that gave up their slot.")
+RESCORINGS = Counter("judgeline_rescorings", "Passes over a marathon. One may take many results.")
+RESCORING_LAG_SECONDS = Histogram(
+    "judgeline_rescoring_lag_seconds", "From a result to its leaderboard.", buckets=_SECONDS
+)
+CONTESTS_DUE = Gauge("judgeline_contests_due", "Marathons with changes that await rescoring.")
+DELIVERIES = Counter("judgeline_deliveries", "Tries to send outside.", ["channel", "outcome"])
+DELIVERIES_PENDING = Gauge("judgeline_deliveries_pending", "Not yet sent.", ["channel"])
+DELIVERY_SECONDS = Histogram(
+    "judgeline_delivery_seconds", "From being due to being sent.", ["channel"], buckets=_SECONDS
+)

@@ -15,6 +15,7 @@ from services.runtime.consuming import Consumers
 from services.runtime.flow import Flow
 from services.runtime.holds import Holds
 from services.runtime.http import operations_app
+from services.runtime.marathons import Marathons
 from services.runtime.outages import repeat
 from services.runtime.problems import Problems
 from services.runtime.settings import Settings
@@ -40,6 +41,7 @@ class Runtime:
         self.consumers = Consumers(stage, self.bus, settings)
         self.flow = Flow(self.store, self.bus)
         self.holds = Holds(self.store, self.flow, settings.member_window)
+        self.marathons = Marathons(self.store, self.bus)
         self.problems = Problems(self.store.blobs)
         self.http = operations_app(self._obstacle)
         self.offer: Callable[[], Offer | None] = lambda: None

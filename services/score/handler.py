@@ -15,6 +15,7 @@ from services.runtime import metrics
 from services.runtime.consuming import Delivery
 from services.runtime.runtime import Runtime
 from services.score.ledger import Ledger, first_outcomes
+from services.score.progress import announce_progress, progress_of
 from services.score.slicing import cut_slices
 from services.store.documents import now
 from services.store.judgings import Ending, Judging, Slice, Stage
@@ -55,9 +56,11 @@ class ScoreHandler:
             stage=Stage.EXECUTE,
             open_slices=kept + new,
             slice_count=judging.slice_count + len(new),
+            progress=progress_of(judging, problem, outcomes),
         )
         if changed:
             await self.runtime.flow.dispatch(changed, None if resend else new)
+            await announce_progress(self.runtime, judging, changed)
         return changed is not None
 
     async def _plan(

@@ -1,5 +1,7 @@
 """Wiring."""
 
+from functools import partial
+
 from pydantic import PositiveInt
 
 from contracts.topology import SET_ASIDE_QUEUE, score_queue
@@ -7,11 +9,14 @@ from contracts.work import Lane
 from judgeline.toolchains.catalog import Catalog
 from services.runtime.runtime import Runtime
 from services.runtime.settings import Environment
+from services.score.census import take_census
 from services.score.dead_letters import dead_letter_consumer
 from services.score.handler import SCORED_STAGES, ScoreHandler
 from services.score.ledger import Ledger
 from services.score.study_sweep import StudySweep
 from services.score.sweep import Sweep
+
+_CENSUSES_IN_A_LEASE = 3
 
 
 class ScoreSettings(Environment):
@@ -27,3 +32,5 @@ async def start(runtime: Runtime) -> None:
     await runtime.consumers.add(SET_ASIDE_QUEUE, dead_letter_consumer(runtime.flow))
     runtime.every(runtime.settings.lease_seconds, Sweep(runtime))
     runtime.every(runtime.settings.lease_seconds, StudySweep(runtime))
+    census_seconds = runtime.settings.lease_seconds / _CENSUSES_IN_A_LEASE
+    runtime.every(census_seconds, partial(take_census, runtime))

@@ -68,6 +68,17 @@ class Ending(Frozen):
     at: datetime
 
 
+class Progress(Frozen):
+    completed_tests: int
+    failed_tests: int
+    total_tests: int
+    at: datetime
+
+    @property
+    def share(self) -> float:
+        return self.completed_tests / self.total_tests
+
+
 class Arrival(Frozen):
     stage: Stage
     at: datetime
@@ -100,6 +111,8 @@ class Judging(Document):
     """Ends the judging without its tests."""
     open_slices: tuple[Slice, ...] = ()
     slice_count: int = 0
+    progress: Progress | None = None
+    """Kept for marathons."""
     ending: Ending | None = None
     timeline: tuple[Arrival, ...] = ()
     """When it first reached each stage."""
@@ -161,6 +174,7 @@ class Judgings(Collection[Judging]):
     indexes = (
         IndexModel([("submission_id", 1)]),
         IndexModel([("problem_id", 1), ("submission_id", 1)]),
+        IndexModel([("problem_id", 1), ("phase", 1)]),
         IndexModel(
             [("ending.status", 1), ("submission_id", 1)],
             partialFilterExpression={"ending.status": Status.INFRASTRUCTURE_FAILURE},

@@ -4,10 +4,16 @@ from motor.motor_asyncio import AsyncIOMotorClient
 from pymongo.errors import ConnectionFailure, OperationFailure, PyMongoError, WriteConcernError
 
 from judgeline.errors import HostError
+from services.store.attempts import Attempts
+from services.store.backlog import Backlog
 from services.store.blobs import Blobs
 from services.store.builds import Builds
+from services.store.contests import Contests
 from services.store.documents import Bson, Collection
+from services.store.downloads import Downloads
 from services.store.judgings import Judgings
+from services.store.leaderboards import Leaderboards
+from services.store.outbox import Outbox
 from services.store.problems import Problems
 from services.store.rejudges import Rejudges
 from services.store.routes import Routes
@@ -38,9 +44,15 @@ class Store:
             socketTimeoutMS=60_000,
         )
         database = self._client.get_default_database("judgeline")
+        self.attempts = Attempts(database)
+        self.backlog = Backlog(database)
         self.blobs = Blobs(database)
         self.builds = Builds(database)
+        self.contests = Contests(database)
+        self.downloads = Downloads(database)
         self.judgings = Judgings(database)
+        self.leaderboards = Leaderboards(database)
+        self.outbox = Outbox(database)
         self.problems = Problems(database)
         self.rejudges = Rejudges(database)
         self.routes = Routes(database)

@@ -6,6 +6,7 @@ from enum import StrEnum
 from pymongo import IndexModel
 
 from judgeline.model.files import Blob
+from services.store.contests import ContestRules
 from services.store.documents import Collection, Document
 
 
@@ -33,6 +34,8 @@ class Version(Document):
     time_limit_ms: int | None
     warnings: tuple[str, ...]
     detail: str = ""
+    contest: ContestRules | None = None
+    """Set for a marathon."""
 
 
 class Versions(Collection[Version]):

@@ -12,7 +12,10 @@ from starlette.requests import ClientDisconnect
 from contracts.incoming import SubmissionReceived
 from judgeline.errors import InputError, JudgelineError
 from services.ingest.api import (
+    artifacts,
     attempts,
+    contests,
+    deliveries,
     problems,
     rejudges,
     set_aside,
@@ -28,6 +31,9 @@ _ROUTERS = (
     problems.router,
     submissions.router,
     attempts.router,
+    contests.router,
+    artifacts.router,
+    deliveries.router,
     rejudges.router,
     studies.router,
     tokens.router,

@@ -112,6 +112,7 @@ async def activate_version(problem_id: str, number: int, services: Given) -> Ver
     if version.state is not VersionState.READY:
         raise HTTPException(HTTPStatus.CONFLICT, f"Version {number} has no time limit.")
     await store.problems.activate(problem_id, number)
+    await services.runtime.marathons.version_changed(problem_id)
     return await _version_view(store, version)
 
 

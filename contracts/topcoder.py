@@ -1,0 +1,29 @@
+"""Topcoder's own `marathonmatch.submission.received`, bare or in its bus's envelope."""
+
+from typing import Any
+from urllib.parse import unquote
+
+_OUR_NAMES = {
+    "submissionId": "submission_id",
+    "challengeId": "problem_id",
+    "submissionUrl": "source_url",
+    "submittedDate": "submitted_at",
+}
+THEIR_NAMES = {ours: theirs for theirs, ours in _OUR_NAMES.items()} | {
+    "member.id": "memberId",
+    "member.handle": "memberHandle",
+}
+
+
+def as_submission_received(fields: object) -> dict[str, Any] | None:
+    """The fields of our own event. None for what is not Topcoder's."""
+    if not isinstance(fields, dict) or "submission_id" in fields:
+        return None
+    payload = fields.get("payload", fields)
+    if not isinstance(payload, dict) or "submissionId" not in payload:
+        return None
+    path = str(payload.get("submissionUrl") or "").partition("#")[0].partition("?")[0]
+    return {ours: payload.get(theirs) for theirs, ours in _OUR_NAMES.items()} | {
+        "member": {"id": payload.get("memberId"), "handle": payload.get("memberHandle")},
+        "file_name": unquote(path).rpartition("/")[2][-200:],
+    }

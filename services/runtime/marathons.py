@@ -1,0 +1,102 @@
+"""What ingest, rescore and notify all need to know of a marathon."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Iterable
+from contextlib import suppress
+
+from contracts.topology import RESCORE_QUEUE
+from contracts.work import Lane, RescoreTicket
+from judgeline.model.result import Status
+from judgeline.scoring.standings import latest_of_each_member
+from services.runtime.bus import BrokerOutage, Bus
+from services.runtime.phases import open_until
+from services.store.attempts import Attempt
+from services.store.contests import SYSTEM_PHASE, Contest, ContestRules
+from services.store.documents import now
+from services.store.judgings import Judging
+from services.store.store import Store
+from services.store.versions import VersionState, version_id
+
+_PATIENCE_SECONDS = 3
+_MAX_CACHED = 10_000
+_AT_ONCE = 50
+
+
+class Marathons:
+    def __init__(self, store: Store, bus: Bus) -> None:
+        self._store = store
+        self._bus = bus
+        self._rules: dict[str, ContestRules | None] = {}
+
+    async def rules(self, problem_id: str) -> ContestRules | None:
+        """The current version's. None for another kind of problem, or an unknown one."""
+        problem = await self._store.problems.get(problem_id)
+        if problem is None or problem.current_version is None:
+            return None
+        return await self.rules_of(problem_id, problem.current_version)
+
+    async def rules_of(self, problem_id: str, version: int) -> ContestRules | None:
+        if (key := version_id(problem_id, version)) in self._rules:
+            return self._rules[key]
+        stored = await self._store.versions.require(key)
+        if len(self._rules) >= _MAX_CACHED:
+            self._rules.clear()
+        if stored.state is VersionState.READY:
+            self._rules[key] = stored.contest
+        return stored.contest
+
+    async def changed(self, problem_id: str, *, system_only: bool = False) -> None:
+        await self._store.contests.touch(problem_id, system_only=system_only)
+        await self.wake_rescore(problem_id)
+
+    async def version_changed(self, problem_id: str) -> None:
+        """The new one may set other times for the phases."""
+        if await self.rules(problem_id):
+            await self.changed(problem_id)
+
+    async def wake_rescore(self, problem_id: str) -> None:
+        """Only to save time: its sweep finds every contest that has changed."""
+        body = RescoreTicket(problem_id=problem_id).model_dump_json().encode()
+        with suppress(BrokerOutage, TimeoutError):
+            await asyncio.wait_for(self._bus.send(RESCORE_QUEUE, body), _PATIENCE_SECONDS)
+
+    async def roster(self, contest: Contest, rules: ContestRules) -> list[Attempt]:
+        """Each member's latest submission that was let in. Empty until the system phase opens."""
+        system = rules.phase(SYSTEM_PHASE)
+        if system is None or (until := open_until(system, contest, moment := now())) is None:
+            return []
+        phases = [await self._store.attempts.of(contest.id, p.name) for p in rules.entry_phases]
+        withdrawn = {submission for attempts in phases for submission in _cancelled(attempts)}
+        return latest_of_each_member(
+            attempt
+            for attempts in phases
+            for attempt in attempts
+            if attempt.status != Status.SKIPPED
+            and attempt.submission_id not in withdrawn
+            and (until == moment or attempt.submitted_at <= until)
+        )
+
+    async def order_system_tests(self, problem_id: str, roster: list[Attempt]) -> list[Judging]:
+        """Returns the new judgings, for the caller to dispatch."""
+        if not roster:
+            return []
+        ordered = {a.submission_id for a in await self._store.attempts.of(problem_id, SYSTEM_PHASE)}
+        missing = [entry.submission_id for entry in roster if entry.submission_id not in ordered]
+        judgings: list[Judging] = []
+        for start in range(0, len(missing), _AT_ONCE):
+            judgings += await asyncio.gather(*map(self._order, missing[start : start + _AT_ONCE]))
+        return judgings
+
+    async def _order(self, submission_id: str) -> Judging:
+        submission = await self._store.submissions.require(submission_id)
+        return await self._store.judgings.insert_once(
+            Judging.of(submission, phase=SYSTEM_PHASE, attempt=1, lane=Lane.BATCH, at=now())
+        )
+
+
+def _cancelled(attempts: Iterable[Attempt]) -> list[str]:
+    statuses = defaultdict(set)
+    for attempt in attempts:
+        statuses[attempt.submission_id].add(attempt.status)
+    return [submission for submission, seen in statuses.items() if seen == {Status.CANCELLED}]

@@ -1,0 +1,1 @@
+"""Keeps the leaderboards of marathons, and decides when their emails are due."""

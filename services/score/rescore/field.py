@@ -1,0 +1,89 @@
+"""One phase's results as they were read at one moment, and the scores that follow from them."""
+
+from dataclasses import dataclass, field
+
+from judgeline.model.package import Ranking
+from judgeline.scoring.relative import FAILED_SCORE, Bests
+from judgeline.scoring.standings import latest_of_each_member, places
+from services.score.rescore.rows import Rows
+from services.store.attempts import Attempt
+from services.store.contests import ContestRules, PhaseRules
+from services.store.leaderboards import Entry
+
+
+@dataclass(frozen=True)
+class Table:
+    """The members' latest results among those that one set of rules judged."""
+
+    attempts: list[Attempt]
+    entries: tuple[Entry, ...]
+    bests: Bests | None
+
+
+@dataclass(frozen=True)
+class Field:
+    problem_id: str
+    phase: str
+    attempts: list[Attempt]
+    rules: dict[int, ContestRules]
+    """Of each version that gave a verdict."""
+    rows: Rows
+    _tables: dict[str, Table] = field(default_factory=dict)
+
+    def phase_rules(self, attempt: Attempt) -> PhaseRules:
+        rules = self.rules[attempt.version].phase(self.phase)
+        assert rules is not None
+        return rules
+
+    def latest(self) -> list[Attempt]:
+        return latest_of_each_member(each for each in self.attempts if each.has_verdict)
+
+    async def table(self, digest: str) -> Table:
+        if digest not in self._tables:
+            self._tables[digest] = await self._rank(digest)
+        return self._tables[digest]
+
+    async def score_of(self, attempt: Attempt) -> float:
+        """One that its member has replaced is scored as if it joined the field."""
+        table = await self.table(self.phase_rules(attempt).digest)
+        for entry in table.entries:
+            if (entry.submission_id, entry.attempt) == (attempt.submission_id, attempt.attempt):
+                return entry.score
+        if table.bests is None:
+            return _raw_score(attempt)
+        direction = self.rules[attempt.version].ranking.direction
+        row = await self.rows.read(attempt, len(table.bests.scores), direction)
+        return table.bests.joined_by(row).score(row)
+
+    async def _rank(self, digest: str) -> Table:
+        attempts = latest_of_each_member(
+            a for a in self.attempts if a.has_verdict and self.phase_rules(a).digest == digest
+        )
+        ranking = self.rules[attempts[0].version].ranking
+        bests, scores = None, [_raw_score(attempt) for attempt in attempts]
+        if ranking.relative:
+            seed_count = self.phase_rules(attempts[0]).test_count
+            name = f"{self.problem_id}/{self.phase}/{digest}"
+            rows = await self.rows.of_field(name, attempts, seed_count, ranking.direction)
+            bests = Bests.among((row.scores for row in rows), seed_count, ranking.direction)
+            scores = bests.scores_of(rows)
+        return Table(attempts, _entries(attempts, scores, ranking), bests)
+
+
+def _entries(attempts: list[Attempt], scores: list[float], ranking: Ranking) -> tuple[Entry, ...]:
+    entries = (
+        Entry(
+            member_id=attempt.member_id,
+            submission_id=attempt.submission_id,
+            attempt=attempt.attempt,
+            score=score,
+            raw_score=_raw_score(attempt),
+            place=place,
+        )
+        for attempt, score, place in zip(attempts, scores, places(scores, ranking), strict=True)
+    )
+    return tuple(sorted(entries, key=lambda entry: entry.place))
+
+
+def _raw_score(attempt: Attempt) -> float:
+    return FAILED_SCORE if attempt.score is None else attempt.score

@@ -1,0 +1,61 @@
+"""A light view of the judgings that can be ranked. A whole phase is read at once."""
+
+from collections.abc import Iterable
+from datetime import datetime
+from typing import NamedTuple
+
+from judgeline.model.files import Blob
+from judgeline.model.result import Status
+from judgeline.scoring.modes import Mode
+from services.store.documents import Bson, Database
+from services.store.judgings import Judgings
+
+_FIELDS = {
+    **dict.fromkeys(("submission_id", "member_id", "submitted_at", "attempt"), 1),
+    "_id": 0,
+    "version": "$pin.version",
+    # One that is about to be skipped or cancelled must not pass for one that will be judged.
+    "status": {"$ifNull": ["$ending.status", "$early_result.status"]},
+    "ended_at": "$ending.at",
+    "score": "$ending.score",
+    "sha256": "$ending.result.sha256",
+    "size_bytes": "$ending.result.size_bytes",
+}
+_BATCH = 10_000
+
+
+class Attempt(NamedTuple):
+    submission_id: str
+    member_id: str
+    submitted_at: datetime
+    attempt: int
+    version: int = 0
+    status: str | None = None
+    ended_at: datetime | None = None
+    score: float | None = None
+    sha256: str = ""
+    size_bytes: int = 0
+
+    @property
+    def has_verdict(self) -> bool:
+        return self.status == Status.JUDGED and self.ended_at is not None
+
+    @property
+    def result(self) -> Blob:
+        return Blob(sha256=self.sha256, size_bytes=self.size_bytes)
+
+
+def highest_attempts(attempts: Iterable[Attempt]) -> dict[str, Attempt]:
+    """By submission."""
+    return {each.submission_id: each for each in sorted(attempts, key=lambda a: a.attempt)}
+
+
+class Attempts:
+    def __init__(self, database: Database) -> None:
+        self._judgings = database[Judgings.name]
+
+    async def of(self, problem_id: str, phase: str) -> list[Attempt]:
+        query: Bson = {"problem_id": problem_id, "phase": phase}
+        query |= {"preview": False, "request.mode": Mode.SUBMIT}
+        found = await self._judgings.find(query, _FIELDS, batch_size=_BATCH).to_list(None)
+        return [Attempt(**each) for each in found]

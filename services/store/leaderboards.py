@@ -1,0 +1,57 @@
+"""One document for each phase of a marathon, replaced whole, so that no reader sees a mixture."""
+
+from datetime import datetime
+
+from pymongo.errors import DuplicateKeyError
+
+from judgeline.model.base import Frozen
+from services.store.documents import Collection, Document
+
+
+class Entry(Frozen):
+    member_id: str
+    submission_id: str
+    attempt: int
+    score: float
+    raw_score: float
+    place: int
+
+
+class Leaderboard(Document):
+    problem_id: str
+    phase: str
+    digest: str
+    """Of the phase's rules that every entry was judged by."""
+    problem_version: int
+    entries: tuple[Entry, ...]
+    awaiting_rejudge: tuple[str, ...]
+    """Members' latest submissions that were judged by other rules, and so are left out."""
+    bests: bytes
+    """Each seed's best raw score, as doubles. Empty without relative scoring."""
+    revision: int
+    """Raised when the content changes."""
+    updated_at: datetime
+    writes: int
+    """Raised by every pass, so that one which read older results cannot write after it."""
+
+
+def leaderboard_id(problem_id: str, phase: str) -> str:
+    return f"{problem_id}/{phase}"
+
+
+class Leaderboards(Collection[Leaderboard]):
+    name = "leaderboards"
+    document = Leaderboard
+
+    async def of(self, problem_id: str, phase: str) -> Leaderboard | None:
+        return await self.get(leaderboard_id(problem_id, phase))
+
+    async def replace(self, board: Leaderboard) -> bool:
+        """False when another pass has written since the one before `board` was read."""
+        try:
+            await self._raw.replace_one(
+                {"_id": board.id, "writes": board.writes - 1}, board.to_bson(), upsert=True
+            )
+        except DuplicateKeyError:
+            return False
+        return True

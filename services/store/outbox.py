@@ -1,0 +1,132 @@
+"""What is to be sent outside. An item's id follows from its subject, and its first content stays.
+
+So whoever makes an item may do so twice, and a repeat of a sending is the same to the byte.
+"""
+
+from datetime import datetime
+from enum import StrEnum
+
+from pydantic import JsonValue
+from pymongo import IndexModel, ReturnDocument
+
+from contracts.emails import EMAIL_TOPIC, EmailKind
+from contracts.events import Event, event_id_of
+from judgeline.model.base import Frozen
+from services.store.documents import Collection, Document, now
+
+LETTERS = "letters"
+"""The channel of emails that are due, and still need their address."""
+BROKER = "broker"
+
+
+class Letter(Frozen):
+    kind: EmailKind
+    submission_id: str
+    problem_id: str
+    problem_name: str
+    problem_url: str | None
+    passed: bool
+    facts: dict[str, JsonValue]
+    """The keys of the payload's `data` that are particular to its kind."""
+    at: datetime
+
+
+class ItemState(StrEnum):
+    PENDING = "pending"
+    SENT = "sent"
+    FAILED = "failed"
+
+
+class Item(Document):
+    channel: str
+    event_id: str
+    topic: str
+    problem_id: str
+    submission_id: str | None
+    body: str
+    created_at: datetime
+    state: ItemState = ItemState.PENDING
+    due_at: datetime
+    """While it is being sent, the end of the sender's lease."""
+    tries: int = 0
+    error: str = ""
+
+    @classmethod
+    def of(
+        cls, channel: str, event_id: str, topic: str, body: str, about: tuple[str, str | None]
+    ) -> "Item":
+        return cls(
+            id=f"{channel}-{event_id}",
+            channel=channel,
+            event_id=event_id,
+            topic=topic,
+            problem_id=about[0],
+            submission_id=about[1],
+            body=body,
+            created_at=now(),
+            due_at=now(),
+        )
+
+    @classmethod
+    def of_event(cls, event: Event, problem_id: str, submission_id: str | None = None) -> "Item":
+        body, about = event.model_dump_json(), (problem_id, submission_id)
+        return cls.of(BROKER, event.event_id, event.routing_key, body, about)
+
+    @classmethod
+    def of_letter(cls, letter: Letter, subject: str) -> "Item":
+        """There is one email of a kind for each `subject`."""
+        event_id = event_id_of(EMAIL_TOPIC, f"{letter.kind} {subject}")
+        about = letter.problem_id, letter.submission_id
+        return cls.of(LETTERS, event_id, letter.kind, letter.model_dump_json(), about)
+
+    def passed_on(self, channel: str, *, topic: str = "", body: str = "") -> "Item":
+        about = self.problem_id, self.submission_id
+        return Item.of(channel, self.event_id, topic or self.topic, body or self.body, about)
+
+
+class Outbox(Collection[Item]):
+    name = "outbox"
+    document = Item
+    indexes = (
+        IndexModel([("state", 1), ("channel", 1), ("due_at", 1)]),
+        IndexModel([("problem_id", 1), ("topic", 1), ("submission_id", 1)]),
+    )
+
+    async def submissions_written_to(self, problem_id: str, kind: EmailKind) -> set[str]:
+        query = {"problem_id": problem_id, "topic": kind}
+        found = await self._raw.find(query, {"submission_id": 1, "_id": 0}).to_list(None)
+        return {each["submission_id"] for each in found}
+
+    async def channels_due(self) -> list[str]:
+        query = {"state": ItemState.PENDING, "due_at": {"$lte": now()}}
+        return await self._raw.distinct("channel", query)
+
+    async def claim(self, channel: str, until: datetime) -> Item | None:
+        found = await self._raw.find_one_and_update(
+            {"state": ItemState.PENDING, "channel": channel, "due_at": {"$lte": now()}},
+            {"$set": {"due_at": until}, "$inc": {"tries": 1}},
+            sort=[("due_at", 1)],
+            return_document=ReturnDocument.AFTER,
+        )
+        return None if found is None else self._read(found)
+
+    async def update(self, claimed: Item, **changes: object) -> None:
+        """Does nothing once another sender has claimed it."""
+        still_ours = {"_id": claimed.id, "tries": claimed.tries, "state": ItemState.PENDING}
+        await self._raw.update_one(still_ours, {"$set": changes})
+
+    async def record_sent(self, item: Item) -> None:
+        await self._raw.update_one({"_id": item.id}, {"$set": {"state": ItemState.SENT}})
+
+    async def try_again(self, item_id: str) -> bool:
+        fresh = {"state": ItemState.PENDING, "due_at": now(), "created_at": now(), "tries": 0}
+        failed = {"_id": item_id, "state": ItemState.FAILED}
+        return bool((await self._raw.update_one(failed, {"$set": fresh})).matched_count)
+
+    async def count_pending(self, channel: str) -> int:
+        return await self._raw.count_documents({"state": ItemState.PENDING, "channel": channel})
+
+    async def newest(self, limit: int, **fields: str) -> list[Item]:
+        """Without their bodies."""
+        cursor = self._raw.find(fields, {"body": 0}, sort=[("created_at", -1)], limit=limit)
+        return [self._read(found | {"body": ""}) async for found in cursor]
