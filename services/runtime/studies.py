@@ -15,6 +15,7 @@ from services.runtime import metrics
 from services.runtime.logs import log
 from services.runtime.runtime import Runtime
 from services.store.documents import now
+from services.store.outbox import Item
 from services.store.routes import RouteRecord
 from services.store.studies import Kind, StudyEnding, StudyRecord
 
@@ -29,9 +30,13 @@ class StudyFlow:
         """Its ticket, or its event once it has ended. Sending either twice is harmless."""
         store, bus = self.runtime.store, self.runtime.bus
         if study.ending:
-            await bus.announce(await self._event(study))
-            if not study.announced:
-                await store.studies.change(study, announced=True)
+            event = await self._event(study)
+            if study.announced:
+                await bus.announce(event)  # Whoever asks again is answered again.
+                return
+            about = event.submission_id if isinstance(event, AnalysisFinished) else None
+            await store.outbox.insert_once(Item.of_event(event, study.problem_id, about))
+            await store.studies.change(study, announced=True)
             return
         await store.routes.insert_once(RouteRecord(id=study.route.queue, route=study.route))
         await bus.send(study.route.queue, StudyTicket(study_id=study.id).model_dump_json().encode())

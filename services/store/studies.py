@@ -42,7 +42,7 @@ class StudyRecord(Document):
     """Each holds a JSON list. In the order in which they were measured."""
     ending: StudyEnding | None = None
     announced: bool = False
-    """The broker has confirmed its event."""
+    """Its event is in the outbox, which sends it until the broker confirms."""
 
 
 class Studies(Collection[StudyRecord]):

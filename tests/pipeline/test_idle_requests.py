@@ -5,6 +5,7 @@ import pytest
 from tests.support.packages import DOUBLE
 from tests.support.pipeline import new_id, sums
 from tests.support.studies import SQUARE, add_package, model_package, squares
+from tests.support.up import eventually
 
 
 @pytest.fixture(scope="module")
@@ -28,6 +29,7 @@ def test_a_trial_is_measured_once_and_its_event_repeats_unchanged(pipeline, mode
     ]
     again = pipeline.http.post("/v1/trials", json=request)
     assert (again.status_code, again.json()["result"]) == (202, event["result"])
+    eventually(lambda: pipeline.database.studies.find_one({"subject": trial, "announced": True}))
     platform.publish(request, "trial.requested")
     platform.wait_until(lambda: platform.events("trial.finished", trial_id=trial)[1:])
     assert all(each == event for each in platform.events("trial.finished", trial_id=trial))
@@ -41,9 +43,11 @@ def test_the_sweep_sends_a_lost_ticket_and_a_lost_event(pipeline, modelled):
     first, lost, platform = new_id("trial"), new_id("trial"), pipeline.platform
     pipeline.http.post("/v1/trials", json={"trial_id": first, "problem_id": modelled})
     event, studies = platform.event("trial.finished", trial_id=first), pipeline.database.studies
-    stored = studies.find_one({"subject": first}) | {"announced": False, "revision": 0}
+    stored = eventually(lambda: studies.find_one({"subject": first, "announced": True}))
+    stored |= {"announced": False, "revision": 0}
     unsent = {"_id": f"trial/{lost}", "subject": lost, "ending": None, "findings": []}
     studies.insert_one(stored | unsent)
+    pipeline.database.outbox.delete_one({"event_id": event["event_id"]})
     studies.replace_one({"subject": first}, stored)
     assert platform.event("trial.finished", trial_id=lost)["result"]["status"] == "done"
     repeats = platform.wait_until(lambda: platform.events("trial.finished", trial_id=first)[1:])
