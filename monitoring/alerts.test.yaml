@@ -2,7 +2,8 @@
 # Each case first shows its alert quiet beside something that looks like the fault, and then firing.
 rule_files: [alerts.yaml]
 tests:
-  - input_series:
+  - interval: 1m
+    input_series:
       - {series: 'judgeline_processes{stage="score"}', values: 1x10 stale}
     alert_rule_test:
       - {alertname: JudgelineUnseen, eval_time: 12m}
@@ -14,7 +15,8 @@ tests:
               summary: No score process reports, so nothing is being judged or nothing is being watched.
               runbook: docs/monitoring.md#judgelineunseen
 
-  - input_series:
+  - interval: 1m
+    input_series:
       - {series: 'judgeline_processes{stage="build"}', values: 1 0 0 1x6 0x10}
       - {series: 'judgeline_processes{stage="score"}', values: 1x20}
     alert_rule_test:
@@ -27,7 +29,8 @@ tests:
               summary: No build process is running.
               runbook: docs/monitoring.md#judgelinestagedown
 
-  - input_series:
+  - interval: 1m
+    input_series:
       - {series: judgeline_outage_waits_total, values: 0 0 20x10 20+10x10}
     alert_rule_test:
       - {alertname: JudgelineServerOutage, eval_time: 3m}
@@ -40,7 +43,8 @@ tests:
               summary: Work is paused because RabbitMQ or MongoDB does not answer.
               runbook: docs/monitoring.md#judgelineserveroutage
 
-  - input_series:
+  - interval: 1m
+    input_series:
       - {series: 'judgeline_queue_messages{stage="execute", served="true"}', values: 500x20}
       - {series: 'judgeline_queue_messages{stage="execute", served="false"}', values: 1 1 0x8 1x10}
     alert_rule_test:
@@ -53,7 +57,8 @@ tests:
               summary: Work waits in a queue that no execute process takes from.
               runbook: docs/monitoring.md#judgelinequeueunserved
 
-  - input_series:
+  - interval: 1m
+    input_series:
       - {series: 'judgeline_oldest_waiting_seconds{stage="execute", lane="batch"}', values: 9000x40}
       - {series: 'judgeline_oldest_waiting_seconds{stage="build", lane="live"}', values: 0+60x40}
       - {series: 'judgeline_oldest_waiting_seconds{stage="held_for_problem", lane="live"}', values: 0+60x40}
@@ -75,7 +80,8 @@ tests:
               summary: A live submission has been held_for_problem for over half an hour.
               runbook: docs/monitoring.md#judgelinesubmissionsheld
 
-  - input_series:
+  - interval: 1m
+    input_series:
       - {series: 'judgeline_infrastructure_failures_total{cause="broken_checker"}', values: 0x19 1x30}
       - {series: 'judgeline_infrastructure_failures_total{cause="broken_toolchain"}', values: 0x39 1x10}
       # A process that failed a judging before its first scrape.
@@ -103,7 +109,8 @@ tests:
               summary: A submission was left unscored (broken_toolchain).
               runbook: docs/monitoring.md#judgelineinfrastructurefailure
 
-  - input_series:
+  - interval: 1m
+    input_series:
       - {series: 'judgeline_retries_total{stage="execute", cause="disk"}', values: 0 0 50x17 50+5x20}
     alert_rule_test:
       - {alertname: JudgelineRetrying, eval_time: 4m}
@@ -116,7 +123,8 @@ tests:
               summary: The execute stage keeps retrying (disk).
               runbook: docs/monitoring.md#judgelineretrying
 
-  - input_series:
+  - interval: 1m
+    input_series:
       - {series: judgeline_set_aside_messages_total, values: 7x19 8x20}
     alert_rule_test:
       - {alertname: JudgelineMessagesSetAside, eval_time: 18m}
@@ -129,7 +137,8 @@ tests:
               runbook: docs/monitoring.md#judgelinemessagessetaside
       - {alertname: JudgelineMessagesSetAside, eval_time: 38m}
 
-  - input_series:
+  - interval: 1m
+    input_series:
       - {series: 'judgeline_tests_run_total{instance="busy"}', values: 0+1000x40}
       - {series: 'judgeline_stalled_runs_total{instance="busy"}', values: 0+1x19 20+100x20}
       - {series: 'judgeline_tests_run_total{instance="idle"}', values: 0x40}
@@ -144,7 +153,8 @@ tests:
               summary: Over 1% of the runs on busy are repeated after a stall.
               runbook: docs/monitoring.md#judgelinehoststalling
 
-  - input_series:
+  - interval: 1m
+    input_series:
       - {series: judgeline_contests_due, values: 1x40}
       - {series: judgeline_rescorings_total, values: 0+3x19 60x20}
     alert_rule_test:
@@ -157,7 +167,8 @@ tests:
               summary: A marathon has new results, and nothing is being rescored.
               runbook: docs/monitoring.md#judgelineleaderboardsstale
 
-  - input_series:
+  - interval: 1m
+    input_series:
       - {series: 'judgeline_deliveries_pending{channel="smtp"}', values: 900x40}
       - {series: 'judgeline_deliveries_total{channel="smtp", outcome="sent"}', values: 0+3x19 60x20}
       - {series: 'judgeline_deliveries_total{channel="smtp", outcome="retried"}', values: 0+9x40}

@@ -5,6 +5,7 @@ spec:
   selector: {matchLabels: {app.kubernetes.io/component: ingest}}
   maxUnavailable: 1
   unhealthyPodEvictionPolicy: AlwaysAllow
+---
 apiVersion: policy/v1
 kind: PodDisruptionBudget
 metadata: {name: policy}
@@ -12,6 +13,7 @@ spec:
   selector: {matchLabels: {app.kubernetes.io/component: policy}}
   maxUnavailable: 1
   unhealthyPodEvictionPolicy: AlwaysAllow
+---
 apiVersion: policy/v1
 kind: PodDisruptionBudget
 metadata: {name: score}
@@ -19,6 +21,7 @@ spec:
   selector: {matchLabels: {app.kubernetes.io/component: score}}
   maxUnavailable: 1
   unhealthyPodEvictionPolicy: AlwaysAllow
+---
 apiVersion: policy/v1
 kind: PodDisruptionBudget
 metadata: {name: rescore}
@@ -26,6 +29,7 @@ spec:
   selector: {matchLabels: {app.kubernetes.io/component: rescore}}
   maxUnavailable: 1
   unhealthyPodEvictionPolicy: AlwaysAllow
+---
 apiVersion: policy/v1
 kind: PodDisruptionBudget
 metadata: {name: notify}

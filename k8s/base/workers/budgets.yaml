@@ -5,6 +5,7 @@ spec:
   selector: {matchLabels: {app.kubernetes.io/component: build}}
   maxUnavailable: 1
   unhealthyPodEvictionPolicy: AlwaysAllow
+---
 apiVersion: policy/v1
 kind: PodDisruptionBudget
 metadata: {name: execute}
