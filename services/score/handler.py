@@ -13,6 +13,7 @@ from judgeline.scoring.advance import Done, advance
 from judgeline.toolchains.catalog import Catalog
 from services.runtime import metrics
 from services.runtime.consuming import Delivery
+from services.runtime.logs import log
 from services.runtime.runtime import Runtime
 from services.score.ledger import Ledger, first_outcomes
 from services.score.progress import announce_progress, progress_of
@@ -126,3 +127,4 @@ def _count(judging: Judging, result: Result, ending: Ending) -> None:
         metrics.VERDICTS.labels(result.verdict).inc()
     if result.cause:
         metrics.INFRASTRUCTURE_FAILURES.labels(result.cause).inc()
+        log.error("left unscored", problem_id=judging.problem_id, cause=result.cause)

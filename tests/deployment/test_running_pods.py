@@ -126,6 +126,8 @@ def test_the_first_broken_checker_raises_the_alert(pipeline, prometheus, maratho
     (package / "checker/checker.py").write_text("import os\nos.abort()\n")
     assert pipeline.judge(pipeline.add_problem(package), "print(1)")["cause"] == "broken_checker"
     assert eventually(lambda: firing(prometheus)) == {"JudgelineBrokenJury"}
+    (line,) = (line for line in log_lines(pipeline["score"]) if line["event"] == "left unscored")
+    assert pipeline.status(line["submission_id"])["cause"] == "broken_checker"
 
 
 def test_a_held_submission_is_counted_and_ages(pipeline, prometheus):
