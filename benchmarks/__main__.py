@@ -23,6 +23,7 @@ BENCHMARKS = (
     "idle_work",
     "large_package",
     "marathon_seed",
+    "rescoring",
     "round_trips",
     "two_slots",
 )

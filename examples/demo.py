@@ -1,6 +1,7 @@
-"""Starts the pipeline, sends it right and wrong solutions, checks the verdicts, and stops it."""
+"""Starts the pipeline, sends it right and wrong solutions, plays a marathon, and stops it."""
 
 import contextlib
+import email.policy
 import json
 import shutil
 import signal
@@ -23,6 +24,7 @@ PROBLEMS = {
     "factor": "factor",
     "guess": "guess",
     "queens": "queens",
+    "tour": "tour",
 }
 # A solution's first folder is its problem. A solution that is a folder is sent as a zip.
 SOLUTIONS = {
@@ -41,6 +43,8 @@ SOLUTIONS = {
     "queens/solutions/right": "accepted",
     "queens/solutions/wrong": "wrong_answer",
 }
+# In the order in which they should finish.
+MARATHON_MEMBERS = {"member-1": "tour/solutions/better.py", "member-2": "tour/solutions/weak.py"}
 
 
 def main() -> None:
@@ -61,11 +65,13 @@ def main() -> None:
             print(f"{problem_id:<10} {version['type']}, {version['test_count']} tests", flush=True)
         heading("Judging")
         as_expected = [judge(data, path, verdict) for path, verdict in SOLUTIONS.items()]
+        heading("A marathon")
+        as_expected.append(marathon(data))
         print(flush=True)
     if not all(as_expected):
         sys.exit(f"Not as expected: {as_expected.count(False)}. Logs: {data / 'logs'}")
     shutil.rmtree(data)
-    print(f"\nAll {len(SOLUTIONS)} verdicts are as expected.")
+    print(f"\nAll {len(SOLUTIONS)} verdicts and the leaderboard are as expected.")
     print("For a pipeline of your own: .venv/bin/judgeline up --data DIR")
 
 
@@ -94,6 +100,36 @@ def judge(data: Path, path: str, expected: str) -> bool:
     if verdict != expected:
         print(f"  Expected {expected}. {result['detail']}", flush=True)
     return bool(verdict == expected)
+
+
+def marathon(data: Path) -> bool:
+    client(data, "phase", "open", "tour", "submission")
+    for member, path in MARATHON_MEMBERS.items():
+        sender = ("--member", member, "--email", f"{member}@example.org")
+        result = client(data, "submit", "tour", str(EXAMPLES / path), *sender, "--wait")
+        print(f"{member} sent {path}: mean provisional length {result['score']}", flush=True)
+    client(data, "phase", "close", "tour", "submission")
+    client(data, "phase", "open", "tour", "review")
+    print("Running the system tests...\n", flush=True)
+    winner = next(iter(MARATHON_MEMBERS))
+    mail = final_email(data, f"{winner}@example.org")
+    subprocess.run([JUDGELINE, "leaderboard", "tour", "--phase", "system", "--data", data])
+    print(f"\n{mail}", flush=True)
+    entries = client(data, "leaderboard", "tour", "--phase", "system")["entries"]
+    return [entry["member_id"] for entry in entries] == list(MARATHON_MEMBERS) and "1st" in mail
+
+
+def final_email(data: Path, address: str) -> str:
+    """`up` catches mail in a folder."""
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while time.monotonic() < deadline:
+        for path in (data / "mail").glob("*.eml"):
+            mail = email.message_from_string(path.read_text("utf-8"), policy=email.policy.default)
+            if mail["To"] == address and "final results" in mail["Subject"]:
+                text = mail.get_body("plain").get_content()
+                return f"To: {address}\nSubject: {mail['Subject']}\n\n{text}"
+        time.sleep(0.2)
+    sys.exit(f"No email came. Logs: {data / 'logs'}")
 
 
 def client(data: Path, *arguments: str) -> Any:
