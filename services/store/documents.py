@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import ClassVar, Generic, TypeVar
 
 from motor.motor_asyncio import AsyncIOMotorDatabase
 from pydantic import ConfigDict
@@ -11,10 +11,10 @@ from pymongo.errors import DuplicateKeyError
 
 from judgeline.errors import InfrastructureError
 from judgeline.model.base import Frozen
+from services.store.migrations import FORMAT_VERSION as FORMAT_VERSION
+from services.store.migrations import Bson as Bson
+from services.store.migrations import up_to_date
 
-FORMAT_VERSION = 1
-
-Bson = dict[str, Any]
 Database = AsyncIOMotorDatabase[Bson]
 
 
@@ -73,8 +73,4 @@ class Collection(Generic[D]):
         return [self._read(found) for found in await cursor.to_list(None)]
 
     def _read(self, found: Bson) -> D:
-        if found["format"] > FORMAT_VERSION:
-            raise InfrastructureError(
-                "newer_format", f"{self.name} holds data of a newer Judgeline; upgrade this stage"
-            )
-        return self.document.model_validate(found | {"id": found["_id"]})
+        return self.document.model_validate(up_to_date(self.name, found) | {"id": found["_id"]})
