@@ -11,6 +11,7 @@ from judgeline_cli.terminal import note, print_table
 # Module names. Each is imported only when it runs.
 BENCHMARKS = (
     "quick_test",
+    "other_judges",
     "pipeline_latency",
     "pipeline_burst",
     "pipeline_scale",
