@@ -18,12 +18,15 @@ TIMED_QUEUE = "judgeline.timed"
 """Jury solutions that have been timed, for a version that waits for its time limit."""
 RESCORE_QUEUE = "judgeline.rescore"
 NOTIFY_QUEUE = "judgeline.notify"
+FEED_QUEUE = "judgeline.feed"
+"""A copy of every event, on its way to `/v1/events`."""
 SET_ASIDE_QUEUE = "judgeline.set-aside"
 
 BINDINGS = {
     INGEST_QUEUE: ((IN_EXCHANGE, SUBMISSION_RECEIVED), (IN_EXCHANGE, TOPCODER_SUBMISSION_RECEIVED)),
     TRIALS_QUEUE: ((IN_EXCHANGE, TRIAL_REQUESTED),),
     ANALYSES_QUEUE: ((IN_EXCHANGE, ANALYSIS_REQUESTED),),
+    FEED_QUEUE: ((EVENTS_EXCHANGE, "#"),),
 }
 
 MAX_DELIVERIES = 12
@@ -70,7 +73,7 @@ _DEAD_LETTERS: QueueArguments = {
 
 
 def queue_arguments(queue: str) -> QueueArguments:
-    if queue == SET_ASIDE_QUEUE:
+    if queue in (SET_ASIDE_QUEUE, FEED_QUEUE):
         return {"x-queue-type": "quorum", "x-delivery-limit": -1}
     return _DEAD_LETTERS | {
         "x-queue-type": "quorum",

@@ -14,8 +14,10 @@ from services.store.judgings import Judging, Progress, Stage, latest_attempts
 from services.store.store import Store
 from services.store.submissions import SubmissionRecord
 
+State = Literal["queued", "building", "running", "done"]
+
 _PHASE_ORDER = {"example": 1, "provisional": 2, "system": 3}
-_BUILDING_OR_RUNNING: dict[Stage, Literal["building", "running"]] = {
+_BUILDING_OR_RUNNING: dict[Stage, State] = {
     Stage.BUILD: "building",
     Stage.SCORE: "running",
     Stage.EXECUTE: "running",
@@ -32,7 +34,7 @@ class SubmissionStatus(Frozen):
     metadata: JsonValue
     attempt: int
     phase: str
-    state: Literal["queued", "building", "running", "done"]
+    state: State
     waiting_for: str | None = None
     """Set when something other than a backlog holds it up."""
     progress: Progress | None = None
@@ -48,10 +50,17 @@ def in_phase_order(judgings: Iterable[Judging]) -> list[Judging]:
 
 
 async def current_judging(store: Store, submission_id: str) -> Judging | None:
+    return current_of(await store.judgings.of_submission(submission_id))
+
+
+def state_of(judging: Judging) -> State:
+    return "done" if judging.ending else _BUILDING_OR_RUNNING.get(judging.stage, "queued")
+
+
+def current_of(judgings: Iterable[Judging]) -> Judging | None:
     """The latest phase that is under way; else the latest that was not skipped."""
-    judgings = latest_attempts(await store.judgings.of_submission(submission_id))
     return max(
-        reversed(in_phase_order(judgings)),
+        reversed(in_phase_order(latest_attempts(judgings))),
         key=lambda j: (j.ending is None, not j.ending or j.ending.status is not Status.SKIPPED),
         default=None,
     )
@@ -70,7 +79,7 @@ async def status_of(
         metadata=from_json(submission.metadata_json),
         attempt=judging.attempt,
         phase=judging.phase,
-        state="done" if judging.ending else _BUILDING_OR_RUNNING.get(judging.stage, "queued"),
+        state=state_of(judging),
         waiting_for=await waiting_for(store, judging, operator=operator),
         progress=None if judging.ending else judging.progress,
     )

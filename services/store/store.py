@@ -3,7 +3,7 @@
 from motor.motor_asyncio import AsyncIOMotorClient
 from pymongo.errors import ConnectionFailure, OperationFailure, PyMongoError, WriteConcernError
 
-from judgeline.errors import HostError
+from judgeline.errors import HostError, InputError
 from services.store.attempts import Attempts
 from services.store.backlog import Backlog
 from services.store.blobs import Blobs
@@ -11,8 +11,11 @@ from services.store.builds import Builds
 from services.store.contests import Contests
 from services.store.documents import Bson, Collection
 from services.store.downloads import Downloads
+from services.store.feed import Feed
 from services.store.judgings import Judgings
 from services.store.leaderboards import Leaderboards
+from services.store.leftovers import Leftovers
+from services.store.listings import JudgingListing, StudyListing, SubmissionListing
 from services.store.outbox import Outbox
 from services.store.problems import Problems
 from services.store.rejudges import Rejudges
@@ -32,10 +35,10 @@ def is_database_outage(error: BaseException) -> bool:
     )
 
 
-class Store:
-    def __init__(self, url: str) -> None:
+def _client_for(url: str) -> AsyncIOMotorClient[Bson]:
+    try:
         # A message is acknowledged on the strength of a write, so each must survive a crash.
-        self._client: AsyncIOMotorClient[Bson] = AsyncIOMotorClient(
+        return AsyncIOMotorClient(
             url,
             w="majority",
             journal=True,
@@ -43,6 +46,13 @@ class Store:
             serverSelectionTimeoutMS=5000,
             socketTimeoutMS=60_000,
         )
+    except (PyMongoError, OSError, ValueError) as error:
+        raise InputError(f"JUDGELINE_MONGO_URL: {error}") from error
+
+
+class Store:
+    def __init__(self, url: str) -> None:
+        self._client = _client_for(url)
         database = self._client.get_default_database("judgeline")
         self.attempts = Attempts(database)
         self.backlog = Backlog(database)
@@ -50,8 +60,11 @@ class Store:
         self.builds = Builds(database)
         self.contests = Contests(database)
         self.downloads = Downloads(database)
+        self.feed = Feed(database)
+        self.judging_listing = JudgingListing(database)
         self.judgings = Judgings(database)
         self.leaderboards = Leaderboards(database)
+        self.leftovers = Leftovers(database)
         self.outbox = Outbox(database)
         self.problems = Problems(database)
         self.rejudges = Rejudges(database)
@@ -59,6 +72,8 @@ class Store:
         self.set_aside = SetAside(database)
         self.slices = Slices(database)
         self.studies = Studies(database)
+        self.study_listing = StudyListing(database)
+        self.submission_listing = SubmissionListing(database)
         self.submissions = Submissions(database)
         self.tokens = Tokens(database)
         self.versions = Versions(database)

@@ -2,12 +2,15 @@
 
 import hmac
 from dataclasses import dataclass
+from functools import cached_property
 from http import HTTPStatus
 from typing import Annotated
 
 from fastapi import Depends, HTTPException, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
+from services.ingest.api.rates import Rates
+from services.ingest.feed import Recorder
 from services.ingest.intake import Intake
 from services.ingest.library import Library
 from services.ingest.rejudging import Rejudging
@@ -24,6 +27,11 @@ class Services:
     intake: Intake
     library: Library
     rejudging: Rejudging
+    feed: Recorder
+
+    @cached_property
+    def rates(self) -> Rates:
+        return Rates(self.runtime.store, self.settings)
 
 
 async def _services(request: Request) -> Services:
@@ -32,20 +40,34 @@ async def _services(request: Request) -> Services:
 
 
 Given = Annotated[Services, Depends(_services)]
-_Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))]
+_read_bearer = HTTPBearer(auto_error=False)
+_Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(_read_bearer)]
 
 
 async def token_of(services: Services, secret: str) -> Token | None:
     """None for one that is unknown, revoked or expired."""
-    key = token_id(secret)
+    return await token_by_id(services, token_id(secret))
+
+
+async def token_by_id(services: Services, key: str) -> Token | None:
     if hmac.compare_digest(key, token_id(services.settings.operator_token.get_secret_value())):
         return Token(id=key, role=Role.OPERATOR)
     token = await services.runtime.store.tokens.get(key)
     return None if token and token.expires_at and token.expires_at <= now() else token
 
 
-async def _caller(services: Given, bearer: _Bearer) -> Token:
+async def authenticate(request: Request) -> Token:
+    """For those who cannot wait until FastAPI has read the body and resolves `Caller`."""
+    return await _caller(request, await _services(request), await _read_bearer(request))
+
+
+async def _caller(request: Request, services: Given, bearer: _Bearer) -> Token:
+    token: Token | None = getattr(request.state, "caller", None)
+    if token:
+        return token
     if bearer and (token := await token_of(services, bearer.credentials)):
+        services.rates.count_request(token)
+        request.state.caller = token
         return token
     reason = "The token is unknown, revoked or expired." if bearer else "Send a bearer token."
     raise HTTPException(HTTPStatus.UNAUTHORIZED, reason, {"WWW-Authenticate": "Bearer"})

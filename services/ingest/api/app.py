@@ -16,6 +16,9 @@ from services.ingest.api import (
     attempts,
     contests,
     deliveries,
+    events,
+    listing,
+    operations,
     problems,
     rejudges,
     set_aside,
@@ -23,6 +26,7 @@ from services.ingest.api import (
     submissions,
     tokens,
 )
+from services.ingest.api.bodies import BodyGuard
 from services.ingest.refusal import Conflict, Refusal, TooLarge
 from services.runtime.bus import BrokerOutage
 from services.runtime.outages import is_outage
@@ -30,7 +34,9 @@ from services.runtime.outages import is_outage
 _ROUTERS = (
     problems.router,
     submissions.router,
+    listing.router,
     attempts.router,
+    events.router,
     contests.router,
     artifacts.router,
     deliveries.router,
@@ -38,6 +44,7 @@ _ROUTERS = (
     studies.router,
     tokens.router,
     set_aside.router,
+    operations.router,
 )
 _STATUSES: dict[type[Exception], HTTPStatus] = {
     Conflict: HTTPStatus.CONFLICT,
@@ -58,6 +65,7 @@ def api_app() -> FastAPI:
         docs_url=None,
         redoc_url=None,
     )
+    app.add_middleware(BodyGuard)
     for router in _ROUTERS:
         app.include_router(router)
     for kind in (*_STATUSES, RequestValidationError, PyMongoError, BrokerOutage):

@@ -1,0 +1,82 @@
+"""Every published event, numbered from 1 without gaps.
+
+A batch of events is one document, a page, whose id is its first number. A writer can only number
+a page after one that it has read, and of two that race, one insert fails whole. So no event ever
+appears behind one that a reader has seen. A unique index over all pages keeps repeats out.
+"""
+
+from collections.abc import AsyncGenerator, Sequence
+
+from pymongo import IndexModel
+from pymongo.errors import DuplicateKeyError
+
+from judgeline.model.base import Frozen
+from services.store.documents import FORMAT_VERSION, Bson, Collection, Document
+
+
+class FeedEvent(Frozen):
+    event_id: str
+    type: str
+    member_id: str | None
+    """Whose submission it is about."""
+    body: bytes
+
+
+class Page(Document):
+    last: int
+    events: tuple[FeedEvent, ...]
+
+
+class Feed(Collection[Page]):
+    name = "feed"
+    document = Page
+    indexes = (
+        IndexModel([("last", 1)]),
+        IndexModel([("events.member_id", 1), ("last", 1)]),
+        IndexModel([("events.event_id", 1)], unique=True),
+    )
+    _durable = 0
+
+    async def append(self, events: Sequence[FeedEvent]) -> int:
+        """Returns the feed's length, once each event is in it for good."""
+        new, head = {event.event_id: event for event in events}, self._durable
+        while new:
+            page = Page(id=str(head + 1), last=head + len(new), events=tuple(new.values()))
+            try:
+                await self._raw.insert_one(page.to_bson())
+            except DuplicateKeyError:
+                query = {"events.event_id": {"$in": list(new)}}
+                for known in await self._raw.distinct("events.event_id", query):
+                    new.pop(known, None)
+                head = await self.head()
+            else:
+                self._durable = max(self._durable, page.last)
+                break
+        return self._durable
+
+    async def head(self) -> int:
+        """The feed's length, counting only what a crash of the database cannot undo."""
+        while True:
+            page = await self._raw.find_one({}, ["last"], sort=[("last", -1)])
+            if page is None or page["last"] <= self._durable:
+                return self._durable
+            # A page can be read before it is durable. A write that changes nothing waits for that.
+            if (
+                await self._raw.update_one(page, {"$max": {"format": FORMAT_VERSION}})
+            ).matched_count:
+                self._durable = max(self._durable, page["last"])
+                return self._durable
+
+    async def between(
+        self, after: int, through: int, member_id: str | None
+    ) -> AsyncGenerator[tuple[int, FeedEvent], None]:
+        """In order, with their numbers. `through` is a length that `head` gave."""
+        query: Bson = {"last": {"$gt": after, "$lte": through}}
+        if member_id is not None:
+            query["events.member_id"] = member_id
+        async with self._raw.find(query, sort=[("last", 1)], batch_size=32) as pages:
+            async for found in pages:
+                page = self._read(found)
+                for number, event in enumerate(page.events, int(page.id)):
+                    if number > after and member_id in (None, event.member_id):
+                        yield number, event
