@@ -1,0 +1,102 @@
+import json
+import threading
+
+from tests.support.contest import Contest, scoring
+from tests.support.pipeline import new_id
+from tests.support.up import eventually
+
+FINAL = "system_test_results"
+
+
+def reasons(contest):
+    return [blocker["reason"] for blocker in contest.get("results")["blockers"]]
+
+
+def placements(mails):
+    return sorted((mail["revision"], mail["memberHandle"], mail["placement"]) for mail in mails)
+
+
+def rejudge(contest, **order):
+    http = contest.pipeline.http
+    made = http.post("/v1/rejudges", json={"problem_id": contest.id, **order}).json()
+    eventually(lambda: http.get(f"/v1/rejudges/{made['rejudge_id']}").json()["done"])
+    contest.settle()
+
+
+def opened(pipeline, **solutions):
+    contest = Contest(pipeline, example=None)
+    contest.post("phases/open/open")
+    for submission_id in [contest.submit(*each) for each in solutions.items()]:
+        contest.result(submission_id)
+    return contest
+
+
+def test_hold_release_and_a_correction(world):
+    contest = opened(world.pipeline, ann=scoring(1), bob=scoring(2))
+    assert reasons(contest) == ["not_opened"]
+    assert world.pipeline.run("results", "hold", contest.id).returncode == 0
+    contest.post("phases/review/open")
+    eventually(lambda: reasons(contest) == ["held"])
+    contest.settle()
+    assert contest.emails(FINAL) == []
+    ann = world.pipeline.client_as("member", "ann")
+    assert ann.get(f"{contest.url}/leaderboards/system").status_code == 403
+
+    contest.post("results/release")
+    first = [(1, "ann", "2nd"), (1, "bob", "1st")]
+    assert placements(contest.await_emails(FINAL, 2)) == first
+    contest.post("results/release")
+    eventually(lambda: not contest.get("results")["release_pending"])
+
+    contest.add_version(score="1 / float(answer)")
+    rejudge(contest, preview=True)
+    assert contest.standings("system") == [("bob", 100, 1), ("ann", 50, 2)]
+    rejudge(contest)
+    assert contest.standings("system") == [("ann", 100, 1), ("bob", 50, 2)]
+    assert contest.get("results")["revision"] == 1
+    contest.post("results/release")
+    second = [(2, "ann", "1st"), (2, "bob", "2nd")]
+    assert placements(contest.await_emails(FINAL, 4)) == first + second
+    assert len(contest.emails("scoring_complete")) == 2
+
+
+def test_an_infrastructure_failure_holds_the_emails_visibly(world):
+    contest = opened(world.pipeline, ann=scoring(1))
+    contest.add_version(score="1 / 0")
+    contest.post("phases/review/open")
+    eventually(lambda: reasons(contest) == ["infrastructure_failure"])
+    assert "Rejudge it" in world.pipeline.run("results", "status", contest.id).stdout
+    assert contest.emails(FINAL) == []
+    contest.add_version()
+    rejudge(contest, failures_only=True)
+    assert placements(contest.await_emails(FINAL, 1)) == [(1, "ann", "1st")]
+
+
+def test_a_submission_that_is_still_being_fetched_is_waited_for(world):
+    contest, may_answer = opened(world.pipeline, ann=scoring(1)), threading.Event()
+    path = f"/{new_id('slow')}.py"
+    world.web.routes[path] = lambda _: may_answer.wait(120) and (200, scoring(2).encode())
+    contest.submit("bob", None, source_url=world.web.url + path)
+    eventually(lambda: world.web.requests_to(path))
+    contest.post("phases/open/close")
+    contest.post("phases/review/open")
+    eventually(lambda: contest.standings("system"))
+    assert "arrivals" in reasons(contest)
+    may_answer.set()
+    assert placements(contest.await_emails(FINAL, 2)) == [(1, "ann", "2nd"), (1, "bob", "1st")]
+
+
+def test_work_that_is_done_again_after_a_crash_repeats_the_same_emails(world):
+    contest, database = opened(world.pipeline, ann=scoring(1)), world.pipeline.database
+    contest.post("phases/review/open")
+    contest.await_emails(FINAL, 1)
+    contest.settle()
+    # As if each stage had died after sending, and before it could record that. No message is sent.
+    database.outbox.update_many({"problem_id": contest.id}, {"$set": {"state": "pending"}})
+    forgotten = {"rescored": 0, "entry_rescored": 0, "mailing.issued": False}
+    database.contests.update_one({"_id": contest.id}, {"$set": forgotten})
+    contest.settle()
+    for template in (FINAL, "scoring_complete"):
+        assert len({json.dumps(mail) for mail in contest.await_emails(template, 2)}) == 1
+    mails = world.smtp.mail_to(contest.address("ann"))
+    assert (len(mails), len({mail.as_bytes() for mail in mails})) == (4, 2)
