@@ -1,6 +1,6 @@
 # Each alert has an entry in docs/monitoring.md. After a change, run monitoring/generate.py.
 #
-# `X > 0 unless X offset 15m` catches a counter that had risen before it was first scraped.
+# `X > 0 unless last_over_time(...)` catches a counter that had risen before it was first scraped.
 groups:
   - name: judgeline
     rules:
@@ -57,7 +57,7 @@ groups:
           sum by (cause) (
             (
               judgeline_infrastructure_failures_total{cause=~"broken_.*", cause!="broken_toolchain"} > 0
-              unless judgeline_infrastructure_failures_total offset 15m
+              unless last_over_time(judgeline_infrastructure_failures_total[1h] offset 15m)
             )
             or increase(judgeline_infrastructure_failures_total{cause=~"broken_.*", cause!="broken_toolchain"}[15m])
           ) > 0
@@ -69,7 +69,7 @@ groups:
       - alert: JudgelineInfrastructureFailure
         expr: |
           sum by (cause) (
-            (judgeline_infrastructure_failures_total > 0 unless judgeline_infrastructure_failures_total offset 15m)
+            (judgeline_infrastructure_failures_total > 0 unless last_over_time(judgeline_infrastructure_failures_total[1h] offset 15m))
             or increase(judgeline_infrastructure_failures_total[15m])
           ) > 0
           unless on (cause) judgeline_infrastructure_failures_total{cause=~"broken_.*", cause!="broken_toolchain"}
@@ -89,7 +89,7 @@ groups:
       - alert: JudgelineMessagesSetAside
         expr: |
           sum(
-            (judgeline_set_aside_messages_total > 0 unless judgeline_set_aside_messages_total offset 15m)
+            (judgeline_set_aside_messages_total > 0 unless last_over_time(judgeline_set_aside_messages_total[1h] offset 15m))
             or increase(judgeline_set_aside_messages_total[15m])
           ) > 0
         labels: {severity: warning}
@@ -128,7 +128,7 @@ groups:
       - alert: JudgelineDeliveryFailed
         expr: |
           sum by (channel) (
-            (judgeline_deliveries_total{outcome="failed"} > 0 unless judgeline_deliveries_total offset 15m)
+            (judgeline_deliveries_total{outcome="failed"} > 0 unless last_over_time(judgeline_deliveries_total[1h] offset 15m))
             or increase(judgeline_deliveries_total{outcome="failed"}[15m])
           ) > 0
         labels: {severity: warning}

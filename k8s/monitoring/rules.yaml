@@ -59,7 +59,7 @@ spec:
             sum by (cause) (
               (
                 judgeline_infrastructure_failures_total{cause=~"broken_.*", cause!="broken_toolchain"} > 0
-                unless judgeline_infrastructure_failures_total offset 15m
+                unless last_over_time(judgeline_infrastructure_failures_total[1h] offset 15m)
               )
               or increase(judgeline_infrastructure_failures_total{cause=~"broken_.*", cause!="broken_toolchain"}[15m])
             ) > 0
@@ -71,7 +71,7 @@ spec:
         - alert: JudgelineInfrastructureFailure
           expr: |
             sum by (cause) (
-              (judgeline_infrastructure_failures_total > 0 unless judgeline_infrastructure_failures_total offset 15m)
+              (judgeline_infrastructure_failures_total > 0 unless last_over_time(judgeline_infrastructure_failures_total[1h] offset 15m))
               or increase(judgeline_infrastructure_failures_total[15m])
             ) > 0
             unless on (cause) judgeline_infrastructure_failures_total{cause=~"broken_.*", cause!="broken_toolchain"}
@@ -91,7 +91,7 @@ spec:
         - alert: JudgelineMessagesSetAside
           expr: |
             sum(
-              (judgeline_set_aside_messages_total > 0 unless judgeline_set_aside_messages_total offset 15m)
+              (judgeline_set_aside_messages_total > 0 unless last_over_time(judgeline_set_aside_messages_total[1h] offset 15m))
               or increase(judgeline_set_aside_messages_total[15m])
             ) > 0
           labels: {severity: warning}
@@ -130,7 +130,7 @@ spec:
         - alert: JudgelineDeliveryFailed
           expr: |
             sum by (channel) (
-              (judgeline_deliveries_total{outcome="failed"} > 0 unless judgeline_deliveries_total offset 15m)
+              (judgeline_deliveries_total{outcome="failed"} > 0 unless last_over_time(judgeline_deliveries_total[1h] offset 15m))
               or increase(judgeline_deliveries_total{outcome="failed"}[15m])
             ) > 0
           labels: {severity: warning}

@@ -53,6 +53,7 @@ def prometheus(pipeline):
         # Two scrapes of each, so that every counter has a value to rise from.
         scraped = "count(sum_over_time(up[1h]) >= 2)"
         eventually(lambda: running.value(scraped) == len(pipeline.processes))
+        eventually(lambda: running.query("judgeline_queue_messages"))
         yield running
 
 
@@ -105,11 +106,11 @@ def test_every_dashboard_query_returns_data(prometheus, marathon_entry):
         assert not without_data
 
 
-def test_every_selector_in_an_alert_matches_a_real_series(prometheus):
+def test_every_selector_in_an_alert_matches_a_real_series(prometheus, marathon_entry):
     rules = (ROOT / "monitoring/alerts.yaml").read_text()
     selectors = set(re.findall(r"judgeline_\w+(?:\{[^}]*\})?", rules))
     assert len(selectors) > 10
-    assert [selector for selector in selectors if not prometheus.query(selector)] == []
+    assert [s for s in selectors if not prometheus.query(f"last_over_time({s}[1h])")] == []
 
 
 def test_the_metrics_follow_prometheus_conventions(pipeline, marathon_entry):
@@ -120,7 +121,7 @@ def test_the_metrics_follow_prometheus_conventions(pipeline, marathon_entry):
 
 def test_the_first_broken_checker_raises_the_alert(pipeline, prometheus, marathon_entry, tmp_path):
     failures = 'judgeline_infrastructure_failures_total{cause="broken_checker"}'
-    assert prometheus.value(failures) == 0
+    assert prometheus.value(f"max_over_time({failures}[1h])") == 0
     assert firing(prometheus) == set()
     package = shutil.copytree(EXAMPLES / "factor", tmp_path / "factor")
     (package / "checker/checker.py").write_text("import os\nos.abort()\n")
@@ -135,7 +136,7 @@ def test_a_held_submission_is_counted_and_ages(pipeline, prometheus):
     pipeline.http.post(f"/v1/problems/{problem_id}/pause").raise_for_status()
     submission_id = pipeline.submit(problem_id)
     eventually(lambda: prometheus.value(f"judgeline_oldest_waiting_seconds{held} > 1"))
-    assert prometheus.value(f"judgeline_judgings_waiting{held}") == 1
+    assert prometheus.value(f"max_over_time(judgeline_judgings_waiting{held}[1h])") == 1
 
     pipeline.http.post(f"/v1/problems/{problem_id}/resume").raise_for_status()
     pipeline.platform.ending(submission_id)
