@@ -35,12 +35,18 @@ def close_phase(client: Client, problem_id: str, phase_id: str, as_json: bool) -
 
 
 @command.command("list")
-@click.argument("problem_id")
+@click.argument("problem_id", required=False)
 @options.json_option
 @with_client
-def list_phases(client: Client, problem_id: str, as_json: bool) -> None:
-    """List a marathon's phases."""
-    _report(client.request("GET", "problems", problem_id, "phases"), as_json)
+def list_phases(client: Client, problem_id: str | None, as_json: bool) -> None:
+    """List the phases of one marathon, or of all."""
+    if problem_id is None:
+        problems = client.request("GET", "problems")["problems"]
+        ids = [problem["problem_id"] for problem in problems if problem["type"] == "marathon@1"]
+    else:
+        ids = [problem_id]
+    listed = (client.request("GET", "problems", each, "phases")["phases"] for each in ids)
+    _report({"phases": [phase for phases in listed for phase in phases]}, as_json)
 
 
 def _report(document: Document, as_json: bool) -> None:
@@ -49,6 +55,7 @@ def _report(document: Document, as_json: bool) -> None:
         return
     rows = [
         (
+            inert(phase["problem_id"]),
             inert(phase["phase_id"]),
             inert(phase["name"]),
             str(phase["test_count"]),
@@ -58,4 +65,5 @@ def _report(document: Document, as_json: bool) -> None:
         )
         for phase in document["phases"]
     ]
-    print_table(("Phase id", "Name", "Seeds", "State", "Opens", "Closes"), rows, right={"Seeds"})
+    headings = ("Problem", "Phase id", "Name", "Seeds", "State", "Opens", "Closes")
+    print_table(headings, rows, right={"Seeds"})

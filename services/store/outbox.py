@@ -3,7 +3,7 @@
 So whoever makes an item may do so twice, and a repeat of a sending is the same to the byte.
 """
 
-from datetime import datetime
+from datetime import datetime, timedelta
 from enum import StrEnum
 
 from pydantic import JsonValue
@@ -17,6 +17,7 @@ from services.store.documents import Collection, Document, now
 LETTERS = "letters"
 """The channel of emails that are due, and still need their address."""
 BROKER = "broker"
+_KEPT_ONCE_SENT = timedelta(days=30)
 
 
 class Letter(Frozen):
@@ -90,6 +91,7 @@ class Outbox(Collection[Item]):
     indexes = (
         IndexModel([("state", 1), ("channel", 1), ("due_at", 1)]),
         IndexModel([("problem_id", 1), ("topic", 1), ("submission_id", 1)]),
+        IndexModel([("expires_at", 1)], expireAfterSeconds=0),
     )
 
     async def submissions_written_to(self, problem_id: str, kind: EmailKind) -> set[str]:
@@ -116,7 +118,10 @@ class Outbox(Collection[Item]):
         await self._raw.update_one(still_ours, {"$set": changes})
 
     async def record_sent(self, item: Item) -> None:
-        await self._raw.update_one({"_id": item.id}, {"$set": {"state": ItemState.SENT}})
+        """A letter is kept for good: it is the marker that stops a second email."""
+        expires_at = None if item.channel == LETTERS else now() + _KEPT_ONCE_SENT
+        sent = {"state": ItemState.SENT, "expires_at": expires_at}
+        await self._raw.update_one({"_id": item.id}, {"$set": sent})
 
     async def try_again(self, item_id: str) -> bool:
         fresh = {"state": ItemState.PENDING, "due_at": now(), "created_at": now(), "tries": 0}

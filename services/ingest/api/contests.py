@@ -20,6 +20,7 @@ router = APIRouter(prefix="/v1/problems/{problem_id}", tags=["marathons"])
 
 
 class PhaseView(Frozen):
+    problem_id: str
     name: str
     phase_id: str
     open: bool
@@ -29,7 +30,6 @@ class PhaseView(Frozen):
 
 
 class PhaseList(Frozen):
-    problem_id: str
     phases: list[PhaseView]
 
 
@@ -63,13 +63,14 @@ async def list_phases(problem_id: str, services: Given) -> PhaseList:
     contest = await services.runtime.store.contests.of(problem_id)
     phases = [
         PhaseView(
+            problem_id=problem_id,
             phase_id=phase.id,
             open=is_open(phase, contest, now()),
             **phase.model_dump(exclude={"id", "digest"}),
         )
         for phase in rules.phases
     ]
-    return PhaseList(problem_id=problem_id, phases=phases)
+    return PhaseList(phases=phases)
 
 
 @router.post("/phases/{phase_id:path}/open", dependencies=OPERATORS_ONLY)
