@@ -88,7 +88,7 @@ class Client:
         status = f"{response.status_code} {response.reason_phrase}"
         detail = document.get("detail") if isinstance(document, dict) else None
         message = readable(str(detail or status).encode(errors="replace"), MESSAGE_BYTES)
-        if response.is_server_error:
+        if response.is_server_error or response.status_code == httpx.codes.TOO_MANY_REQUESTS:
             raise Unavailable(f"{self._shown_url} cannot answer now: {message}")
         if response.status_code == httpx.codes.UNAUTHORIZED:
             message = f"{self._shown_url} does not accept the token: {message}"

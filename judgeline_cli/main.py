@@ -31,6 +31,7 @@ COMMANDS = {
         "cancel": "Cancel a submission that has no result yet.",
         "set-aside": "List and replay messages that could not be handled.",
         "token": "Make, list and revoke tokens.",
+        "broker-user": "Make a platform's user for your own RabbitMQ.",
     },
 }
 

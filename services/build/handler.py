@@ -42,7 +42,7 @@ class BuildHandler:
     ) -> Executable | Rejection:
         builds, cache = self.runtime.store.builds, self.runtime.blob_cache
         key = self.worker.workshop.build_key(program, limits)
-        known = await builds.get(key)
+        known = await builds.use(key)
         metrics.CACHE_LOOKUPS.labels("builds", "hit" if known else "miss").inc()
         if known:
             return known.executable
@@ -51,5 +51,5 @@ class BuildHandler:
                 built = await slot.run(partial(self.worker.workshop.build, program, limits))
             if isinstance(built, Rejection):
                 return built
-            await cache.upload(blobs_in(built))
+            await cache.upload(blobs_in(built), disposable=True)
         return (await builds.insert_once(Build(id=key, executable=built))).executable

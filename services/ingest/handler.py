@@ -12,6 +12,7 @@ from contracts.incoming import MAX_OBJECT_BYTES
 from contracts.topcoder import as_submission_received
 from judgeline.errors import InfrastructureError
 from services.ingest.intake import Intake
+from services.ingest.json_limits import first_excess
 from services.ingest.refusal import Refusal
 from services.runtime import metrics
 from services.runtime.consuming import Delivery
@@ -58,6 +59,8 @@ class IngestHandler:
 
 
 def legible(body: bytes) -> dict[str, Any]:
+    if excess := first_excess(body):
+        body = body[: excess.offset]
     try:
         fields = from_json(body.removeprefix(codecs.BOM_UTF8), allow_partial=True)
     except ValueError:

@@ -20,6 +20,7 @@ from judgeline.model.program import Submission
 from judgeline.scoring.modes import Mode
 from judgeline.scoring.results import skipped
 from services.ingest.download import download
+from services.ingest.json_limits import check_shape
 from services.ingest.refusal import Conflict, Refusal, TooLarge
 from services.ingest.settings import IngestSettings
 from services.runtime import metrics
@@ -45,6 +46,7 @@ class Intake:
     def read(self, body: bytes) -> SubmissionReceived:
         if len(body) > self.settings.max_event_bytes:
             raise TooLarge(None, self.settings.max_event_bytes, "JUDGELINE_MAX_EVENT_BYTES")
+        check_shape(body)
         body = body.removeprefix(codecs.BOM_UTF8)
         try:
             return SubmissionReceived.model_validate_json(body)
@@ -117,7 +119,7 @@ class Intake:
                     content=content, language=event.language, file_name=event.file_name
                 ),
                 mode=event.mode,
-                stdin=await self._put((event.stdin or "").encode()) if has_stdin else None,
+                stdin=await self._put(event, (event.stdin or "").encode()) if has_stdin else None,
                 assignment_json=json.dumps(event.assignment, sort_keys=True),
             ),
             source_url_sha256=url_sha256,
@@ -133,10 +135,11 @@ class Intake:
             if earlier and earlier.source_url_sha256 == url_sha256:
                 return earlier.request.upload.content
             content = await download(event.source_url or "", self.settings)
-        return await self._put(content)
+        return await self._put(event, content)
 
-    async def _put(self, data: bytes) -> Blob:
-        return await asyncio.to_thread(self.store.blobs.put, data)
+    async def _put(self, event: SubmissionReceived, data: bytes) -> Blob:
+        is_editor_run = event.mode is not Mode.SUBMIT
+        return await asyncio.to_thread(self.store.blobs.put, data, disposable=is_editor_run)
 
 
 def _topcoders_event(body: bytes) -> SubmissionReceived | None:
@@ -147,7 +150,8 @@ def _topcoders_event(body: bytes) -> SubmissionReceived | None:
     try:
         return None if fields is None else SubmissionReceived.model_validate(fields)
     except ValidationError as error:
-        fault = error.errors()[0]
+        if not (fault := error.errors()[0])["loc"]:
+            raise Refusal(THEIR_NAMES["source_url"], "Field required") from None
         field = THEIR_NAMES.get(".".join(map(str, fault["loc"])))
         raise Refusal(field, fault["msg"].removeprefix("Value error, ")) from None
 

@@ -13,3 +13,8 @@ class IngestSettings(Environment):
     source_hosts: CommaList[str] = ()
     max_download_bytes: PositiveInt = 64 * MIB
     download_seconds: PositiveFloat = 30
+    body_silence_seconds: PositiveFloat = 60
+    platform_requests_per_minute: PositiveInt = 120_000
+    member_requests_per_minute: PositiveInt = 3000
+    member_submissions_per_minute: PositiveInt = 120
+    member_max_unfinished: PositiveInt = 100

@@ -15,6 +15,7 @@ from judgeline.analysis.complexity_report import ComplexityReport
 from judgeline.analysis.trial_report import TrialReport
 from judgeline.errors import InfrastructureError
 from services.ingest.handler import as_id, legible
+from services.ingest.json_limits import check_request
 from services.ingest.refusal import Refusal
 from services.ingest.study_orders import StudyOrders, StudyRefused
 from services.runtime import metrics
@@ -31,12 +32,15 @@ class StudyRequestHandler:
     async def __call__(self, delivery: Delivery) -> None:
         body = delivery.body.removeprefix(codecs.BOM_UTF8)
         try:
+            check_request(body)
             if delivery.queue == TRIALS_QUEUE:
                 study = await self.orders.trial(TrialRequested.model_validate_json(body))
             else:
                 study = await self.orders.analysis(AnalysisRequested.model_validate_json(body))
         except ValidationError as error:
             await self._refuse(delivery, "unreadable_request", str(Refusal.of(error)))
+        except Refusal as refusal:
+            await self._refuse(delivery, "unreadable_request", str(refusal))
         except StudyRefused as refusal:
             await self._refuse(delivery, refusal.cause, str(refusal))
         else:

@@ -1,5 +1,6 @@
 """Taking a request for a trial or an analysis, however it came."""
 
+import asyncio
 from dataclasses import dataclass
 
 from pydantic_core import to_json
@@ -10,6 +11,7 @@ from contracts.work import Lane
 from judgeline.analysis.complexity import analysis_toolchains, lacks_generator, not_accepted
 from judgeline.analysis.study import Report
 from judgeline.analysis.trial import Trial, trial_refusal
+from judgeline.blobs import blobs_in
 from judgeline.model.program import Executable
 from judgeline.scoring.modes import Mode
 from judgeline.toolchains.catalog import Catalog
@@ -58,6 +60,10 @@ class StudyOrders:
         pin, program = judging.pin, judging.runnable.entry
         _refuse_on(lacks_generator(await self.runtime.problems.package(pin.package, pin.type)))
         assert isinstance(program, Executable)
+        if known := await store.studies.get(study_id("analysis", judging.id)):
+            return known
+        if not await asyncio.to_thread(store.blobs.renew, blobs_in(program)):
+            raise StudyRefused("build_removed", "Its build is no longer kept. Rejudge it first.")
         study = StudyRecord(
             id=study_id("analysis", judging.id),
             kind="analysis",

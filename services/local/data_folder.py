@@ -11,23 +11,20 @@ from typing import Literal, Self
 from pydantic import BaseModel, Field, ValidationError
 
 from judgeline.errors import InputError
+from services.local.broker_users import new_secret
 from services.local.ports import choose_port
 from services.local.private_files import write_private
-
-
-def _new_secret() -> str:
-    # With a letter first, no configuration parser takes it for a number.
-    return "j" + secrets.token_hex(24)
 
 
 class State(BaseModel):
     format_version: Literal[1] = 1
     name: str = Field(default_factory=lambda: secrets.token_hex(4))
     """Tells these workers from those of another folder, since each sweeps its own leftovers."""
-    rabbitmq_password: str = Field(default_factory=_new_secret)
-    erlang_cookie: str = Field(default_factory=_new_secret)
-    mongodb_password: str = Field(default_factory=_new_secret)
-    token: str = Field(default_factory=_new_secret)
+    rabbitmq_password: str = Field(default_factory=new_secret)
+    platform_password: str = Field(default_factory=new_secret)
+    erlang_cookie: str = Field(default_factory=new_secret)
+    mongodb_password: str = Field(default_factory=new_secret)
+    token: str = Field(default_factory=new_secret)
     ports: dict[str, int] = {}
 
 

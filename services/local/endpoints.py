@@ -7,6 +7,8 @@ ENDPOINTS_FILE = "endpoints.json"
 
 class Endpoints(BaseModel):
     amqp_url: str
+    platform_amqp_url: str
+    """Of a user that can only submit and listen."""
     mongo_url: str
     http_url: str
     token: str

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from judgeline.errors import Interrupted
+from services.ingest.console.passes import operators_link
 from services.local import mongodb, rabbitmq
 from services.local.data_folder import DataFolder
 from services.local.endpoints import ENDPOINTS_FILE, Endpoints
@@ -49,6 +50,8 @@ def run_pipeline(
                 time.sleep(NEW_QUEUE_SETTLING_SECONDS)
             publish_endpoints()
             say(f"Judgeline is ready at {stage_url(folder, 'ingest')}. Ctrl-C stops it.")
+            link = operators_link(stage_url(folder, "ingest"), operator_token(folder))
+            say(f"Console (the link signs you in for the next hour): {link}")
             say(f"Addresses and token: {endpoints_file}")
             supervisor.watch(on_restart=publish_endpoints)
         finally:
@@ -60,6 +63,7 @@ def run_pipeline(
 def _endpoints(folder: DataFolder, pids: dict[str, int]) -> Endpoints:
     return Endpoints(
         amqp_url=rabbitmq.url(folder),
+        platform_amqp_url=rabbitmq.platform_url(folder),
         mongo_url=mongodb.url(folder),
         http_url=stage_url(folder, "ingest"),
         token=operator_token(folder),

@@ -1,10 +1,12 @@
 """A private RabbitMQ node. It has three listeners, each bound to loopback by its own setting."""
 
+import json
 import os
 import socket
 from pathlib import Path
 
 from judgeline.conda import ensure_environment
+from services.local.broker_users import BrokerUser, definitions
 from services.local.child import ChildSpec
 from services.local.data_folder import DataFolder
 from services.local.ports import LOOPBACK, is_listening
@@ -13,14 +15,15 @@ from services.local.private_files import write_private
 PACKAGES = ("rabbitmq-server==4.2.5", "erlang==27.3.4")
 PORTS = ("rabbitmq", "epmd", "erlang-distribution")
 USER = "judgeline"
+PLATFORM = "platform"
 # The data belongs to the node's name, so that must not follow the host's.
 NODE = "judgeline@localhost"
 
 _CONFIGURATION = """\
 listeners.tcp.1 = {host}:{port}
 distribution.listener.interface = {host}
-default_user = {user}
-default_pass = {password}
+definitions.import_backend = local_filesystem
+definitions.local.path = definitions.json
 anonymous_login_user = none
 log.console.use_colors = off
 raft.wal_max_size_bytes = 33554432
@@ -38,9 +41,11 @@ def install() -> Path:
 
 
 def url(folder: DataFolder, virtual_host: str = "") -> str:
-    state = folder.state
-    address = f"{LOOPBACK}:{state.ports['rabbitmq']}"
-    return f"amqp://{USER}:{state.rabbitmq_password}@{address}/{virtual_host}"
+    return _url(folder, _own_user(folder), virtual_host)
+
+
+def platform_url(folder: DataFolder) -> str:
+    return _url(folder, _platform_user(folder), "")
 
 
 def epmd_spec(folder: DataFolder, prefix: Path) -> ChildSpec:
@@ -54,12 +59,10 @@ def server_spec(folder: DataFolder, prefix: Path) -> ChildSpec:
     state, home = folder.state, folder.subfolder("rabbitmq")
     port = state.ports["rabbitmq"]
     write_private(home / ".erlang.cookie", state.erlang_cookie)
-    write_private(
-        home / "rabbitmq.conf",
-        _CONFIGURATION.format(
-            host=LOOPBACK, port=port, user=USER, password=state.rabbitmq_password
-        ),
-    )
+    write_private(home / "rabbitmq.conf", _CONFIGURATION.format(host=LOOPBACK, port=port))
+    # A node that imports definitions makes neither its default user nor its default virtual host.
+    users = definitions("/", _own_user(folder), _platform_user(folder))
+    write_private(home / "definitions.json", json.dumps(users | {"vhosts": [{"name": "/"}]}))
     environment = {
         "PATH": f"{prefix / 'bin'}:{os.environ.get('PATH', os.defpath)}",
         "HOME": str(home),
@@ -81,6 +84,19 @@ def server_spec(folder: DataFolder, prefix: Path) -> ChildSpec:
     }
     command = [str(prefix / "lib/rabbitmq/sbin/rabbitmq-server"), *_ERLANG_ARGUMENTS]
     return ChildSpec("rabbitmq", command, environment, lambda: _speaks_amqp(port), home)
+
+
+def _own_user(folder: DataFolder) -> BrokerUser:
+    return BrokerUser(USER, folder.state.rabbitmq_password)
+
+
+def _platform_user(folder: DataFolder) -> BrokerUser:
+    return BrokerUser.for_platform(PLATFORM, folder.state.platform_password)
+
+
+def _url(folder: DataFolder, user: BrokerUser, virtual_host: str) -> str:
+    address = f"{LOOPBACK}:{folder.state.ports['rabbitmq']}"
+    return f"amqp://{user.name}:{user.password}@{address}/{virtual_host}"
 
 
 def _speaks_amqp(port: int) -> bool:

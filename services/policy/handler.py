@@ -59,7 +59,8 @@ class PolicyHandler:
             entry = await asyncio.to_thread(
                 admit, problem, upload, self.catalog, cache.folder, self.dictionary
             )
-            await cache.upload(blob for blob in blobs_in(entry) if blob != upload.content)
+            unpacked = (blob for blob in blobs_in(entry) if blob != upload.content)
+            await cache.upload(unpacked, disposable=judging.is_disposable)
         if isinstance(entry, Rejection):
             await flow.move(judging, Stage.SCORE, pin=pin, early_result=rejected(problem, entry))
             return

@@ -45,11 +45,11 @@ class BlobCache:
         finally:
             self._uses_begun_at.remove(begun_at)
 
-    async def upload(self, blobs: Iterable[Blob]) -> None:
+    async def upload(self, blobs: Iterable[Blob], *, disposable: bool = False) -> None:
         """Call it within the `using` that wrote them."""
         if written := list(blobs):
             self._count(written)
-            await asyncio.to_thread(self._store.upload, written, self.folder)
+            await asyncio.to_thread(self._store.upload, written, self.folder, disposable=disposable)
 
     async def trim(self) -> None:
         """Removes the least recently used until the rest fit."""

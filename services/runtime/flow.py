@@ -111,7 +111,7 @@ class Flow:
         return False
 
     async def set_aside(self, queue: str, body: bytes, reason: str) -> SetAsideMessage:
-        blob = await asyncio.to_thread(self._store.blobs.put, body)
+        blob = await asyncio.to_thread(self._store.blobs.put, body, disposable=True)
         kept = await self._store.set_aside.keep(queue, blob, reason)
         metrics.SET_ASIDE.inc()
         log.error("set a message aside", queue=queue, id=kept.id)

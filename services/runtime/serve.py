@@ -5,6 +5,7 @@ import importlib
 import signal
 from contextlib import AsyncExitStack, suppress
 
+from services.runtime.connecting import connect_to_broker, connect_to_database
 from services.runtime.first_samples import start_at_zero
 from services.runtime.http import serving
 from services.runtime.logs import configure_logs, log
@@ -39,8 +40,8 @@ async def serve(stage: str) -> None:
 
 async def _work(runtime: Runtime) -> None:
     module = importlib.import_module(STAGES[runtime.stage])
-    await outlasting_outages(runtime.store.create_indexes)
-    await outlasting_outages(runtime.bus.connect)
+    await outlasting_outages(lambda: connect_to_database(runtime.store))
+    await outlasting_outages(lambda: connect_to_broker(runtime.bus))
     await module.start(runtime)
     await outlasting_outages(runtime.renew_lease)
     runtime.every(runtime.settings.lease_seconds / _RENEWALS_IN_A_LEASE, runtime.renew_lease)

@@ -4,6 +4,7 @@ import os
 import socket
 from pathlib import Path
 from typing import Annotated, Literal, Self, TypeVar
+from urllib.parse import parse_qs, urlsplit
 
 from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
@@ -22,9 +23,22 @@ def _starting_with(*schemes: str) -> AfterValidator:
     def check(url: SecretStr) -> SecretStr:
         if not url.get_secret_value().startswith(schemes):
             raise ValueError(f"must start with {' or '.join(schemes)}")
+        # Otherwise a part of the password would pass for a host, and be shown in messages.
+        credentials = url.get_secret_value().partition("://")[2].rpartition("@")[0]
+        if not set(credentials).isdisjoint("/?#@[] "):
+            raise ValueError("must have its password percent-encoded, and any '@' after the host")
         return url
 
     return AfterValidator(check)
+
+
+def _usable_for_amqp(url: SecretStr) -> SecretStr:
+    parts = urlsplit(url.get_secret_value())
+    if not parts.hostname or parts.port == 0:
+        raise ValueError("must name a host, and no port 0")
+    if parts.scheme == "amqp" and parse_qs(parts.query).keys() & {"cafile", "certfile"}:
+        raise ValueError("names a certificate, so must start with amqps://")
+    return url
 
 
 CommaList = Annotated[tuple[T, ...], NoDecode, BeforeValidator(_split)]
@@ -49,7 +63,9 @@ class Environment(BaseSettings):
 
 
 class Settings(Environment):
-    amqp_url: Annotated[SecretStr, _starting_with("amqp://", "amqps://")]
+    amqp_url: Annotated[
+        SecretStr, _starting_with("amqp://", "amqps://"), AfterValidator(_usable_for_amqp)
+    ]
     mongo_url: Annotated[SecretStr, _starting_with("mongodb://", "mongodb+srv://")]
     http_host: str = "127.0.0.1"
     http_port: int = Field(default=8080, ge=0, le=65535)

@@ -81,7 +81,9 @@ class ScoreHandler:
     async def _end(self, judging: Judging, result: Result, feedback: Feedback) -> bool:
         result = result.replace(problem_version=judging.pin.version if judging.pin else None)
         blob = await asyncio.to_thread(
-            self.runtime.store.blobs.put, result.model_dump_json().encode()
+            self.runtime.store.blobs.put,
+            result.model_dump_json().encode(),
+            disposable=judging.is_disposable,
         )
         ending = Ending(
             result=blob,

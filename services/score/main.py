@@ -13,6 +13,7 @@ from services.score.census import take_census
 from services.score.dead_letters import dead_letter_consumer
 from services.score.handler import SCORED_STAGES, ScoreHandler
 from services.score.ledger import Ledger
+from services.score.retention import ROUND_SECONDS, Retention, RetentionSettings
 from services.score.study_sweep import StudySweep
 from services.score.sweep import Sweep
 
@@ -32,5 +33,6 @@ async def start(runtime: Runtime) -> None:
     await runtime.consumers.add(SET_ASIDE_QUEUE, dead_letter_consumer(runtime.flow))
     runtime.every(runtime.settings.lease_seconds, Sweep(runtime))
     runtime.every(runtime.settings.lease_seconds, StudySweep(runtime))
+    runtime.every(ROUND_SECONDS, Retention(runtime.store, RetentionSettings.read()))
     census_seconds = runtime.settings.lease_seconds / _CENSUSES_IN_A_LEASE
     runtime.every(census_seconds, partial(take_census, runtime))

@@ -2,25 +2,32 @@
 
 Each blob has a document, which holds its bytes or points into GridFS. Most tests are small, and
 this way thousands of them move in a few requests.
+
+A blob is kept for ever unless all who stored it called it disposable. Only such a blob has
+`used_at`, and storing it for good removes that field in one write, so no removal can race with it.
 """
 
 import hashlib
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from datetime import datetime
 from functools import partial
 
-from gridfs import GridFSBucket
-from pymongo.errors import BulkWriteError
+from gridfs import GridFSBucket, NoFile
+from pymongo.errors import BulkWriteError, DuplicateKeyError
 
 from judgeline.blobs import BlobFolder
 from judgeline.errors import InfrastructureError
 from judgeline.model.base import MIB
 from judgeline.model.files import Blob
-from services.store.documents import FORMAT_VERSION, Bson, Database
+from services.store.documents import FORMAT_VERSION, Bson, Database, now
 
 INLINE_BYTES = 4 * MIB
 _BATCH_BYTES = 8 * MIB
 _BATCH_BLOBS = 1000
 _DUPLICATE_KEY = 11000
+_DISPOSABLE: Bson = {"used_at": {"$exists": True}}
+_LASTING: Bson = {"used_at": {"$exists": False}}
 
 
 def blob_of(data: bytes) -> Blob:
@@ -30,14 +37,16 @@ def blob_of(data: bytes) -> Blob:
 class Blobs:
     def __init__(self, database: Database) -> None:
         self._documents = database.delegate["blobs"]
+        self._file_documents = database.delegate["large_blobs.files"]
         self._files = GridFSBucket(database.delegate, "large_blobs", chunk_size_bytes=MIB)
 
-    def put(self, data: bytes) -> Blob:
+    def put(self, data: bytes, *, disposable: bool = False) -> Blob:
         blob = blob_of(data)
         if len(data) <= INLINE_BYTES:
-            self._insert([_document(blob, data=data)])
-        elif self._absent([blob]):
-            self._insert([_document(blob, file=self._files.upload_from_stream(blob.sha256, data))])
+            self._upsert(_document(blob, data=data), disposable)
+        elif self._not_lasting([blob]):
+            file = self._files.upload_from_stream(blob.sha256, data)
+            self._upsert(_document(blob, file=file), disposable)
         return blob
 
     def read(self, blob: Blob) -> bytes:
@@ -46,9 +55,13 @@ class Blobs:
             raise _lost(blob)
         return data
 
-    def upload(self, blobs: Iterable[Blob], folder: BlobFolder) -> None:
+    def upload(
+        self, blobs: Iterable[Blob], folder: BlobFolder, *, disposable: bool = False
+    ) -> None:
         for batch in _batches(blobs):
-            self._insert([self._stored(blob, folder) for blob in self._absent(batch)])
+            if documents := [self._stored(blob, folder) for blob in self._not_lasting(batch)]:
+                for known in self._insert(documents, disposable):
+                    self._upsert(known, disposable)
 
     def download(self, blobs: Iterable[Blob], folder: BlobFolder) -> None:
         for batch in _batches(blobs):
@@ -59,9 +72,34 @@ class Blobs:
                 if not folder.has(blob):
                     raise _lost(blob)
 
-    def _absent(self, blobs: list[Blob]) -> list[Blob]:
-        present = {found["_id"] for found in self._documents.find(_among(blobs), ["_id"])}
-        return [blob for blob in blobs if blob.sha256 not in present]
+    def renew(self, blobs: Iterable[Blob]) -> bool:
+        """Counts as a use of them. False if any has been removed."""
+        wanted = list(set(blobs))
+        self._documents.update_many(_among(wanted) | _DISPOSABLE, {"$set": {"used_at": now()}})
+        return self._documents.count_documents(_among(wanted)) == len(wanted)
+
+    def disposable_digests(self, unused_since: datetime) -> set[str]:
+        self._documents.create_index(
+            [("used_at", 1), ("_id", 1)], partialFilterExpression=_DISPOSABLE
+        )
+        old = self._documents.find({"used_at": {"$lt": unused_since}}, ["_id"])
+        return {found["_id"] for found in old}
+
+    def dispose(self, digest: str, unused_since: datetime) -> bool:
+        """False if it has been stored again meanwhile. It leaves a stray file, if it had one."""
+        still_old = {"_id": digest, "used_at": {"$lt": unused_since}}
+        return bool(self._documents.delete_one(still_old).deleted_count)
+
+    def remove_stray_files(self, stored_before: datetime) -> None:
+        for file in self._file_documents.find({"uploadDate": {"$lt": stored_before}}):
+            if not self._documents.find_one({"_id": file["filename"], "file": file["_id"]}):
+                with suppress(NoFile):
+                    self._files.delete(file["_id"])
+
+    def _not_lasting(self, blobs: list[Blob]) -> list[Blob]:
+        found = self._documents.find(_among(blobs) | _LASTING, ["_id"])
+        lasting = {each["_id"] for each in found}
+        return [blob for blob in blobs if blob.sha256 not in lasting]
 
     def _stored(self, blob: Blob, folder: BlobFolder) -> Bson:
         if blob.size_bytes <= INLINE_BYTES:
@@ -69,19 +107,28 @@ class Blobs:
         with folder.path(blob).open("rb") as file:
             return _document(blob, file=self._files.upload_from_stream(blob.sha256, file))
 
-    def _insert(self, documents: list[Bson]) -> None:
+    def _insert(self, documents: list[Bson], disposable: bool) -> list[Bson]:
+        """Quicker than `_upsert`. Returns those that were there already."""
+        use = {"used_at": now()} if disposable else {}
         try:
-            if documents:
-                self._documents.insert_many(documents, ordered=False)
+            self._documents.insert_many([each | use for each in documents], ordered=False)
         except BulkWriteError as error:
             refusals = error.details["writeErrors"]
             if error.details["writeConcernErrors"] or any(
                 refusal["code"] != _DUPLICATE_KEY for refusal in refusals
             ):
                 raise
-            for refusal in refusals:
-                if spare := documents[refusal["index"]].get("file"):
-                    self._files.delete(spare)
+            return [documents[refusal["index"]] for refusal in refusals]
+        return []
+
+    def _upsert(self, document: Bson, disposable: bool) -> None:
+        key, content = {"_id": document["_id"]}, {"$setOnInsert": document}
+        if disposable:
+            with suppress(DuplicateKeyError):  # It is there for good.
+                use = {"$set": {"used_at": now()}}
+                self._documents.update_one(key | _DISPOSABLE, content | use, upsert=True)
+        else:
+            self._documents.update_one(key, content | {"$unset": {"used_at": ""}}, upsert=True)
 
     def _chunks(self, found: Bson) -> Iterator[bytes]:
         if "data" in found:

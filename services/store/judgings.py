@@ -39,6 +39,7 @@ class Stage(StrEnum):
 
 
 _UNDER_WAY = (Stage.BUILD, Stage.SCORE, Stage.EXECUTE)
+_UNFINISHED = (Stage.POLICY, Stage.HELD_FOR_PROBLEM, Stage.HELD_FOR_MEMBER, *_UNDER_WAY)
 
 
 class Pin(Frozen):
@@ -133,6 +134,11 @@ class Judging(Document):
             ordered_at=at,
             request=submission.request,
         )
+
+    @property
+    def is_disposable(self) -> bool:
+        """A preview or an editor's run, which retention removes in time."""
+        return self.preview or (self.request is not None and self.request.is_editor_run)
 
     @property
     def replaces_id(self) -> str:
@@ -238,6 +244,11 @@ class Judgings(Collection[Judging]):
         return await self._raw.count_documents(
             {"stage": {"$in": _UNDER_WAY}, "member_id": member_id, "lane": lane}
         )
+
+    async def unfinished_submissions(self, member_id: str) -> list[str]:
+        """A rejudge, which is none of the member's doing, does not count."""
+        query = {"stage": {"$in": _UNFINISHED}, "member_id": member_id, "lane": Lane.LIVE}
+        return await self._raw.distinct("submission_id", query)
 
     async def held_for_member(self, member_id: str, lane: Lane, *, limit: int) -> list[Judging]:
         query = {"stage": Stage.HELD_FOR_MEMBER, "member_id": member_id, "lane": lane}

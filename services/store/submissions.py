@@ -18,6 +18,10 @@ class Request(Frozen):
     stdin: Blob | None = None
     assignment_json: str = "null"
 
+    @property
+    def is_editor_run(self) -> bool:
+        return self.mode is not Mode.SUBMIT
+
 
 class SubmissionRecord(Document):
     problem_id: str

@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 import aio_pika
 import httpx
 import pytest
+from aiormq.exceptions import ChannelAccessRefused
 from pymongo import MongoClient
 from pymongo.errors import OperationFailure
 
@@ -66,11 +67,20 @@ async def test_the_servers_have_no_default_user(up):
         anonymous.list_database_names()
 
 
+async def test_the_platforms_url_leads_to_a_user_that_cannot_read_our_queues(up):
+    async with await aio_pika.connect(up.endpoints["platform_amqp_url"]) as connection:
+        channel = await connection.channel()
+        await (await channel.declare_queue(exclusive=True)).bind("judgeline.events", "#")
+        with pytest.raises(ChannelAccessRefused):
+            await (await channel.get_queue("judgeline.ingest", ensure=False)).get()
+
+
 def test_secrets_are_on_no_command_line_and_in_no_log(up):
     state = DataFolder(up.data).state
     seen = [up.output.encode(), *(log.read_bytes() for log in (up.data / "logs").iterdir())]
     seen += [Path(f"/proc/{pid}/cmdline").read_bytes() for pid in up.endpoints["pids"].values()]
     secrets = (state.token, state.rabbitmq_password, state.mongodb_password, state.erlang_cookie)
+    secrets += (state.platform_password,)
     assert not [text for text in seen if any(secret.encode() in text for secret in secrets)]
 
 

@@ -32,7 +32,7 @@ class Servers:
         """The URL of a new, empty virtual host."""
         name = f"test_{uuid.uuid4().hex}"
         host, user, everything = f'<<"{name}">>', f'<<"{rabbitmq.USER}">>', '<<".*">>'
-        self._in_broker(
+        self.in_broker(
             f"ok = rabbit_vhost:add({host}, {user}), "
             f"rabbit_auth_backend_internal:set_permissions("
             f"{user}, {host}, {everything}, {everything}, {everything}, {user})"
@@ -40,7 +40,7 @@ class Servers:
         try:
             yield rabbitmq.url(self.folder, name)
         finally:
-            self._in_broker(f"rabbit_vhost:delete({host}, {user})")
+            self.in_broker(f"rabbit_vhost:delete({host}, {user})")
 
     @contextlib.contextmanager
     def database(self):
@@ -53,7 +53,8 @@ class Servers:
             with MongoClient(url) as client:
                 client.drop_database(name)
 
-    def _in_broker(self, expression):
+    def in_broker(self, expression):
+        """Evaluates Erlang that must give `ok`."""
         # rabbitmqctl takes seconds to start; erl_call takes milliseconds.
         address = f"{LOOPBACK}:{self.folder.state.ports['erlang-distribution']}"
         erl_call = rabbitmq.install() / "lib/erlang/bin/erl_call"

@@ -35,11 +35,14 @@ async def submit(
     request: Request, services: Given, caller: Caller
 ) -> FinishedStatus | SubmissionStatus:
     """Safe to repeat. The same `submission_id` with other content gets 409."""
+    services.rates.count_submission(caller)
     chunks = bounded_body(request, services.settings.max_event_bytes, "JUDGELINE_MAX_EVENT_BYTES")
     event = services.intake.read(b"".join([chunk async for chunk in chunks]))
     if caller.role is Role.MEMBER:
         _check_member_may_send(caller, event)
-    await services.runtime.flow.dispatch_or_leave(await services.intake.accept(event))
+    async with services.rates.room_for(caller, event.submission_id):
+        judgings = await services.intake.accept(event)
+    await services.runtime.flow.dispatch_or_leave(judgings)
     return await get_submission(event.submission_id, services, caller)
 
 

@@ -1,0 +1,94 @@
+"""How much a caller may ask of this copy of ingest. Operators are never held back."""
+
+import asyncio
+import math
+import time
+from collections import OrderedDict
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from http import HTTPStatus
+from weakref import WeakValueDictionary
+
+from fastapi import HTTPException
+
+from services.ingest.settings import IngestSettings
+from services.store.store import Store
+from services.store.tokens import Role, Token
+
+_MINUTE_SECONDS = 60
+_BACKLOG_RETRY_SECONDS = 5
+
+
+class Allowance:
+    """So many a minute for each key. A whole minute's worth may come at once."""
+
+    def __init__(
+        self, per_minute: int, what: str, setting: str, clock: Callable[[], float] = time.monotonic
+    ) -> None:
+        self._seconds_each = _MINUTE_SECONDS / per_minute
+        self._refusal = f"This is over the limit of {per_minute} {what} a minute ({setting})."
+        self._clock = clock
+        self._whole_again_at: OrderedDict[str, float] = OrderedDict()
+
+    def spend(self, key: str) -> None:
+        moment, known = self._clock(), self._whole_again_at
+        while known and next(iter(known.values())) <= moment:
+            known.popitem(last=False)
+        owed_seconds = max(known.get(key, moment) - moment, 0) + self._seconds_each
+        if (wait_seconds := round(owed_seconds - _MINUTE_SECONDS, 6)) > 0:
+            raise _too_many(self._refusal, wait_seconds)
+        known[key] = moment + owed_seconds
+        known.move_to_end(key)
+
+
+class Rates:
+    def __init__(self, store: Store, settings: IngestSettings) -> None:
+        self._store = store
+        self._max_unfinished = settings.member_max_unfinished
+        self._platform_requests = Allowance(
+            settings.platform_requests_per_minute,
+            "requests",
+            "JUDGELINE_PLATFORM_REQUESTS_PER_MINUTE",
+        )
+        self._member_requests = Allowance(
+            settings.member_requests_per_minute, "requests", "JUDGELINE_MEMBER_REQUESTS_PER_MINUTE"
+        )
+        self._member_submissions = Allowance(
+            settings.member_submissions_per_minute,
+            "submissions",
+            "JUDGELINE_MEMBER_SUBMISSIONS_PER_MINUTE",
+        )
+        self._submitting: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+
+    def count_request(self, caller: Token) -> None:
+        """All of a member's tokens share one allowance."""
+        if caller.member_id is not None:
+            self._member_requests.spend(caller.member_id)
+        elif caller.role is Role.PLATFORM:
+            self._platform_requests.spend(caller.id)
+
+    def count_submission(self, caller: Token) -> None:
+        if caller.member_id is not None:
+            self._member_submissions.spend(caller.member_id)
+
+    @asynccontextmanager
+    async def room_for(self, caller: Token, submission_id: str) -> AsyncIterator[None]:
+        """Store the submission within it, or a whole burst would see the same room."""
+        if caller.member_id is None:
+            yield
+            return
+        async with self._submitting.setdefault(caller.member_id, asyncio.Lock()):
+            unfinished = await self._store.judgings.unfinished_submissions(caller.member_id)
+            full = len(unfinished) >= self._max_unfinished
+            if full and not await self._store.judgings.of_submission(submission_id):
+                raise _too_many(
+                    f"This member is at the limit of {self._max_unfinished} unfinished "
+                    "submissions (JUDGELINE_MEMBER_MAX_UNFINISHED).",
+                    _BACKLOG_RETRY_SECONDS,
+                )
+            yield
+
+
+def _too_many(detail: str, wait_seconds: float) -> HTTPException:
+    headers = {"Retry-After": str(math.ceil(wait_seconds))}
+    return HTTPException(HTTPStatus.TOO_MANY_REQUESTS, detail, headers)
