@@ -191,3 +191,14 @@ def test_a_bad_upload_is_a_verdict_that_says_what_is_wrong(send, content, name, 
     result = judgeline.participant_view(send(content, name, **OUTPUT_ONLY), Feedback.VERDICT)
     assert (result.status, result.verdict, result.score) == ("judged", "wrong_answer", 0)
     assert words in result.detail
+
+
+def test_a_checker_may_read_all_of_the_tests_folder(send):
+    checker = """
+import os, sys
+own = open(sys.argv[1]).read() == os.environ['AJ_GROUP'] + '\\n'
+others = [open(f'/in/{name}').read() for name in ('2a.out', 'words.txt', 'more/words.txt')]
+print('OK' if own and others == ['4\\n', 'one\\n', 'two\\n'] else 'WRONG')
+"""
+    files = {"checker.py": checker, "tests/words.txt": "one", "tests/more/words.txt": "two"}
+    assert send(DOUBLE, files=files, checker=python_program("checker.py")).verdict == "accepted"

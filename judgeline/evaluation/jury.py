@@ -142,6 +142,12 @@ class Hearing:
             ),
             ignore_sigpipe=True,
         )
+        if folder := slot.test_folders[slot.problem.jury_programs.index(self._jury)]:
+            spec = replace(
+                spec,
+                mounts=(*spec.mounts, Mount(folder.host, "/in")),
+                files=tuple(file for file in spec.files if not file.inside.startswith("/in/")),
+            )
         return self._with_feedback(spec, self.feedback) if self.feedback else spec
 
     def _with_feedback(self, spec: RunSpec, kept: Path) -> RunSpec:

@@ -8,7 +8,7 @@ from judgeline.model.evaluation import JuryProgram
 from judgeline.model.limits import Limits
 from judgeline.model.problem import Problem
 from judgeline.model.program import Executable, Runnable
-from judgeline.sandbox.interface import Container, RunSpec
+from judgeline.sandbox.interface import Container, Mount, RunSpec
 from judgeline.toolchains.record import Toolchain
 from judgeline.toolchains.workshop import Workshop
 
@@ -39,6 +39,14 @@ class Slot:
                 spec = replace(spec, cores=(self.core,))
             self._specs[key] = spec
         return spec
+
+    @cached_property
+    def test_folders(self) -> tuple[Mount | None, ...]:
+        """In the order of `Problem.jury_programs`."""
+        return tuple(
+            self.workshop.folder_of(jury.test_files) if jury.test_files else None
+            for jury in self.problem.jury_programs
+        )
 
     def built(self, jury: JuryProgram) -> Executable:
         return self.runnable.jury[self.problem.jury_programs.index(jury)]

@@ -62,6 +62,7 @@ def blobs_for(problem: Problem, runnable: Runnable, steps: Sequence[Step]) -> se
     needed: list[object] = [tests]
     if tests:
         jury += jury_programs_of(problem.evaluation)
+        needed += [program.test_files for program in jury]
         entry = runnable.entry
         if isinstance(entry, Answers):
             needed += [entry.by_test_name.get(test.name) for test in tests]

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from judgeline.model.base import GIB, MIB, Frozen
+from judgeline.model.files import File
 from judgeline.model.limits import BuildLimits, Limits
 from judgeline.model.program import Program
 
@@ -52,6 +53,8 @@ class JuryProgram(Frozen):
     protocol: JuryProtocol
     limits: Limits = Limits(time_ms=60_000, memory_bytes=2 * GIB, output_bytes=8 * MIB)
     build_limits: BuildLimits = BuildLimits()
+    test_files: tuple[File, ...] = ()
+    """If given, all that it finds in `/in` on every test, instead of that test's own files."""
     points_are_fractions: bool = False
     """Whether testlib's `points` are a share of the test's worth, rather than the score itself."""
     full_points: float = Field(default=1, gt=0)

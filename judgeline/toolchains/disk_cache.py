@@ -98,7 +98,7 @@ class DiskCache:
         return None
 
     def _lock(self, key: str, mode: int) -> int | None:
-        self._root.mkdir(parents=True, exist_ok=True)
+        self._root.mkdir(0o700, parents=True, exist_ok=True)  # It holds solutions and answers.
         lock = os.open(self._root / f"{key}.lock", os.O_RDWR | os.O_CREAT, 0o600)
         with suppress(BlockingIOError):
             fcntl.flock(lock, mode | fcntl.LOCK_NB)

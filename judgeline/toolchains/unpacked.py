@@ -1,4 +1,4 @@
-"""Built programs as folders that a sandbox can mount."""
+"""Built programs, and the files that a jury program reads, as folders that a sandbox can mount."""
 
 import hashlib
 import shutil

@@ -28,7 +28,7 @@ from judgeline.model.base import MIB
 from judgeline.model.files import File
 from judgeline.model.limits import BuildLimits, Limits
 from judgeline.model.program import Executable, Program, Rejection
-from judgeline.sandbox.interface import RunSpec, Sandbox
+from judgeline.sandbox.interface import Mount, RunSpec, Sandbox
 from judgeline.toolchains import cpu, installation, specs
 from judgeline.toolchains.catalog import Catalog
 from judgeline.toolchains.compiler import Compiler
@@ -140,6 +140,11 @@ class Workshop:
                 limits.memory_bytes,
             )
         return replace(spec, argv=(*spec.argv, *arguments))
+
+    def folder_of(self, files: tuple[File, ...]) -> Mount:
+        """Stays on the disk for as long as this very `Mount` is referred to."""
+        with _host_faults():
+            return self._programs.mount(files)
 
     def _toolchain_of(self, program: Program | Executable) -> Toolchain:
         return self.catalog.get(program.language).in_profile(program.profile)

@@ -1,6 +1,8 @@
 import pytest
 
+from judgeline.evaluation.steps import blobs_for
 from judgeline.model.evaluation import Checker, JuryProtocol
+from judgeline.model.files import File
 from judgeline.model.limits import Limits
 from judgeline.model.program import Answers
 from judgeline.model.verdict import EARLY_REFUSAL_FIRST, LIMITS_FIRST
@@ -185,3 +187,12 @@ exit(42)
 def test_the_submission_sees_none_of_the_checkers_files(one):
     source = "import glob; print(3, *glob.glob('/in/*'), *glob.glob('/answers/*'))"
     assert ending(one.judge(checked(one, ALGOJUDGE, SUM_CHECKERS[ALGOJUDGE]), source)) == "accepted"
+
+
+def test_only_the_checker_gets_the_test_folder_and_a_worker_fetches_it(one_anywhere):
+    words = File(name="words", blob=one_anywhere.blob("nothing\n"))
+    source = "print('OK' if read(2) == open('/in/words').read().split() else 'WRONG')"
+    problem = checked(one_anywhere, ALGOJUDGE, source, jury={"test_files": (words,)})
+    looking = "import glob; print(glob.glob('/in/*') or 'nothing')"
+    assert ending(one_anywhere.judge(problem, looking)) == "accepted"
+    assert words.blob in blobs_for(problem, one_anywhere.build(problem, looking), [1])

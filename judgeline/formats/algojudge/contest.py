@@ -1,13 +1,13 @@
 """`standard-io@1` and `output-only@1` from `config.yml`."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from itertools import count, islice
 from math import fsum
 from typing import Any
 
 from judgeline.errors import InfrastructureError, PackageError
 from judgeline.formats.algojudge.config import Config, ProgramConfig
-from judgeline.formats.algojudge.tests import read_tests
+from judgeline.formats.algojudge.tests import files_for_jury, read_tests
 from judgeline.formats.root import PackageRoot, shown
 from judgeline.formats.settings import blaming
 from judgeline.model.admission import Takes, TakesAnswers, TakesProgram
@@ -60,16 +60,16 @@ def _package(
 ) -> Package:
     if config.extra_compilation_files:
         root.warn(CONFIG, "extraCompilationFiles has no effect")
-    evaluation = _evaluation(root, config, catalog)
-    tests = read_tests(root, config)
+    by_group = read_tests(root, config)
+    tests = tuple(test for group in by_group.values() for test in group)
     overrides = {
         language: limits and limits.laid_over(None)
         for language, limits in config.override_limits.items()
     }
     problem = Problem(
-        tests=tuple(test for group in tests.values() for test in group),
-        scoring=_scoring(config, tests),
-        evaluation=evaluation,
+        tests=tests,
+        scoring=_scoring(config, by_group),
+        evaluation=_evaluation(root, config, tests, catalog),
         limits=Limits(**config.limits.stated()),
         language_limits={language: own for language, own in overrides.items() if own},
         takes=takes,
@@ -97,13 +97,20 @@ def _scoring(config: Config, tests: Mapping[int, list[Test]]) -> Group:
     return Group(name="all", children=groups, max_score=total, round_to_decimals=2)
 
 
-def _evaluation(root: PackageRoot, config: Config, catalog: Catalog) -> Evaluation:
+def _evaluation(
+    root: PackageRoot, config: Config, tests: Sequence[Test], catalog: Catalog
+) -> Evaluation:
     def jury(key: str, own: ProgramConfig) -> JuryProgram:
         try:
             program = _program(root, own, catalog)
         except InfrastructureError as error:
             raise PackageError(CONFIG, shown(f"{key}.language: {error}")) from error
-        return JuryProgram(program=program, protocol=JuryProtocol.ALGOJUDGE, limits=_JURY_LIMITS)
+        return JuryProgram(
+            program=program,
+            protocol=JuryProtocol.ALGOJUDGE,
+            limits=_JURY_LIMITS,
+            test_files=files_for_jury(root, tests),
+        )
 
     if config.interactor:
         return Interactor(program=jury("interactor", config.interactor))

@@ -1,12 +1,14 @@
 """The tests of an AlgoJudge package: `tests/<group><letters>.in` and `.out`."""
 
 import re
+from collections.abc import Sequence
 from itertools import count, islice, product
 from string import ascii_lowercase
 
 from judgeline.errors import PackageError
 from judgeline.formats.algojudge.config import Config, GroupConfig
 from judgeline.formats.root import PackageRoot, shown
+from judgeline.model.files import File
 from judgeline.model.problem import Test, Visibility
 
 _FILE_NAME = re.compile(r"([0-9]{1,18})([a-z]+)\.(in|out)")
@@ -30,12 +32,27 @@ def read_tests(root: PackageRoot, config: Config) -> dict[int, list[Test]]:
     return tests
 
 
+def files_for_jury(root: PackageRoot, tests: Sequence[Test]) -> tuple[File, ...]:
+    """All of `tests/`: a checker may read a word list there, or another test."""
+    files = [
+        File(name=f"{test.name}.{extension}", blob=blob)
+        for test in tests
+        for extension, blob in (("in", test.input), ("out", test.answer))
+        if blob
+    ]
+    for name in root.names_in("tests"):
+        if not _FILE_NAME.fullmatch(name) and root.leads_inside(f"tests/{name}"):
+            below = f"{shown(name)}/" if root.is_folder(f"tests/{name}") else ""
+            files += (file.replace(name=below + file.name) for file in root.files(f"tests/{name}"))
+    return tuple(files)
+
+
 def _files_by_group(root: PackageRoot, config: Config) -> dict[int, dict[str, _Files]]:
     found: dict[int, dict[str, _Files]] = {entry.group: {} for entry in config.groups}
     for name in root.names_in("tests"):
         path = f"tests/{name}"
         if root.is_folder(path):
-            root.warn(path, "is ignored, since tests lie directly in tests/")
+            root.warn(path, "is not searched for tests, which lie directly in tests/")
         elif parts := _FILE_NAME.fullmatch(name):
             if int(parts[1]) not in found:
                 raise PackageError(path, f"config.yml has no group {int(parts[1])}")

@@ -59,7 +59,8 @@ def shape_of(spec: RunSpec) -> Shape:
 
 
 def host_config(shape: Shape, runtime: Runtime, mounts: Sequence[Mount]) -> dict[str, Any]:
-    """`mounts` are what the container needs beside the run's own."""
+    """`mounts` are what the container needs beside the run's own, which take their place."""
+    by_target = {mount.inside: mount for mount in (*mounts, *shape.mounts)}
     processes = max(shape.processes, _LEAST_PROCESSES) + 1
     options = "rw,exec,nosuid,nodev,mode=1777"
     if runtime.has_own_kernel:
@@ -84,7 +85,7 @@ def host_config(shape: Shape, runtime: Runtime, mounts: Sequence[Mount]) -> dict
             SCRATCH: f"{options},size={shape.scratch_bytes + shape.copied_bytes}",
             SHARED_MEMORY: f"{options},size={shape.scratch_bytes}",
         },
-        "Mounts": [_read_only(mount) for mount in (*mounts, *shape.mounts)],
+        "Mounts": [_read_only(mount) for mount in by_target.values()],
     }
 
 
