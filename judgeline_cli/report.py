@@ -33,7 +33,7 @@ def exit_status_of(result: Result) -> ExitStatus:
 def print_result(result: Result, time_limits_ms: Mapping[int, int] | None = None) -> None:
     """The verdict comes last, where the eye lands. `time_limits_ms` is by ordinal."""
     if not _SILENT_BUILD.fullmatch(result.compile_log):
-        _print_block("Compiler log", result.compile_log, _MAX_LOG_LINES)
+        _print_block(_log_title(result), result.compile_log, _MAX_LOG_LINES)
     if result.tests:
         _print_tests(result.tests, time_limits_ms or {})
     if any(group.max_score != 0 for group in result.groups):
@@ -45,6 +45,12 @@ def print_result(result: Result, time_limits_ms: Mapping[int, int] | None = None
             break
     _print_block("For the operator", result.private_detail, _MAX_LOG_LINES)
     _print_summary(result)
+
+
+def _log_title(result: Result) -> str:
+    # A type with only four verdicts names a violation in the detail.
+    said = in_words(result.verdict or ""), result.detail.partition(":")[0].lower()
+    return "Rules broken" if in_words(Verdict.POLICY_VIOLATION) in said else "Compiler log"
 
 
 def _print_tests(tests: Sequence[TestResult], time_limits_ms: Mapping[int, int]) -> None:

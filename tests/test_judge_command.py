@@ -145,3 +145,9 @@ def test_ctrl_c_stops_the_program_and_leaves_nothing(tmp_path, number):
     assert (process.returncode, stdout) == (130, "")
     assert stderr.endswith("Interrupted.\n") and "Traceback" not in stderr
     assert not process_named(name) and not any(scratch.iterdir())
+
+
+@pytest.mark.parametrize("problem", ["double", "strict.json"])
+def test_violations_are_not_shown_as_a_compilers_words(judge, problem):
+    files = {"strict.json": json.dumps({"tests": HIDDEN, "policy": True}), "os.py": "import os"}
+    assert judge(f"{problem} os.py", files).stdout.startswith("Rules broken:\n  | Using the op")
