@@ -1,15 +1,16 @@
 """The toolchains that this installation knows: ours, with the operator's file laid over them."""
 
+import hashlib
 import os
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, Self
 
 from pydantic import Field, ValidationError
-from ruamel.yaml import YAML
-from ruamel.yaml.error import YAMLError
 
+from judgeline.cache import cache_folder
 from judgeline.errors import InfrastructureError, InputError
 from judgeline.model.base import Frozen
 from judgeline.toolchains.record import Toolchain
@@ -49,7 +50,7 @@ class Catalog:
             return cls(_built_in())
         try:
             return cls(_built_in().overlaid(_read(Path(chosen))))
-        except (OSError, YAMLError, ValueError) as error:
+        except (OSError, ValueError) as error:
             raise InputError(f"{chosen}: {_explain(error)}") from error
 
     def get(self, id: str) -> Toolchain:
@@ -78,14 +79,28 @@ class Catalog:
 
 @cache
 def _built_in() -> _Document:
+    """Kept as JSON too, since parsing the YAML would be much of a short command's time."""
+    files = sorted(_BUILT_IN.glob("*.yaml"))
+    digest = hashlib.sha256(b"\0".join(file.read_bytes() for file in files)).hexdigest()
+    kept = cache_folder() / f"toolchains-{digest[:16]}.json"
+    # A copy that is cut short, or is being written, is not JSON.
+    with suppress(OSError, ValueError):
+        return _Document.model_validate_json(kept.read_bytes())
     document = _Document()
-    for file in sorted(_BUILT_IN.glob("*.yaml")):
+    for file in files:
         document = document.overlaid(_read(file))
+    with suppress(OSError):
+        kept.write_bytes(document.model_dump_json().encode())
     return document
 
 
 def _read(file: Path) -> _Document:
-    return _Document.model_validate(YAML(typ="safe").load(file) or {})
+    from ruamel.yaml import YAML, YAMLError
+
+    try:
+        return _Document.model_validate(YAML(typ="safe").load(file) or {})
+    except YAMLError as error:
+        raise ValueError(str(error)) from error
 
 
 def _merged(below: Fields, above: Fields) -> Fields:

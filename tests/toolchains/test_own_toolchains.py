@@ -7,7 +7,7 @@ import pytest
 from click.testing import CliRunner
 
 from judgeline.errors import InputError
-from judgeline.toolchains.catalog import Catalog
+from judgeline.toolchains.catalog import Catalog, _built_in
 from judgeline_cli.commands.toolchains import command
 from tests.support.building import build, output_of
 
@@ -65,3 +65,14 @@ def test_a_mistake_names_the_file_and_the_cause(tmp_path, text, cause):
     (tmp_path / "own.yaml").write_text(text)
     with pytest.raises(InputError, match=f"(?s)own.yaml: .*{cause}"):
         Catalog.load(tmp_path / "own.yaml")
+
+
+def test_the_kept_copy_of_our_records_equals_them_and_is_replaced_if_damaged(tmp_path, monkeypatch):
+    monkeypatch.setenv("JUDGELINE_CACHE", str(tmp_path))
+    read = _built_in.__wrapped__
+    parsed = read()
+    (kept,) = tmp_path.iterdir()
+    whole = kept.read_bytes()
+    assert read() == parsed
+    kept.write_bytes(whole[:100])
+    assert (read(), kept.read_bytes()) == (parsed, whole)
