@@ -23,6 +23,7 @@ _IDENTIFIER = re.compile(rb"[A-Za-z_$\x80-\xff]")
 _BODY = re.compile(rb"\s*+\(([^;{}]{0,300})\)[\w\s&*:<>-]{0,100}+\{")
 _INITIALISER = re.compile(rb"\s*+\([^;{}]{0,300}\)\s*+\{")
 _OPEN_ANGLE = re.compile(rb"<[^;{}<]*+\Z")
+_FIRST_DECLARATOR = re.compile(rb"\s*+([A-Za-z_][\w:]*+)(?:\s*+<[^=]*>|\s)[\s*&]*+[A-Za-z_]")
 _TAKES_TEXT = re.compile(rb"char|str|auto|\bT\b")
 _STD_ALIAS = re.compile(rb"\bnamespace\s++(\w++)\s*+=\s*+(?:::\s*+)?std\s*+;")
 _USING_STD = re.compile(rb"\busing\s++namespace\s++(?:::\s*+)?std\b")
@@ -145,7 +146,17 @@ class _Reader:
             return _Use.DECLARES_TEXT_CALLABLE
         if before[0] == b">" and not _OPEN_ANGLE.search(self._code, start - 200, start):
             before[0] = b"=="  # A comparison, and not the end of a template's arguments.
+        if before[0] == b"," and after[0] in b"(;,=" and (kind := self._type_of_list(start)):
+            return _Use.DECLARES_VALUE if kind in _PLAIN_TYPES else _Use.DECLARES_CALLABLE
         return self._unqualified(before, after, end)
+
+    def _type_of_list(self, start: int) -> bytes | None:
+        """The first word of `vector<int> a(n), `, if such a declaration leads up to `start`."""
+        statement = re.split(rb"[;{}]", self._code[max(start - 300, 0) : start])[-1]
+        first = _FIRST_DECLARATOR.match(statement)
+        if not first or statement.count(b"(") != statement.count(b")") or b"extern" in statement:
+            return None
+        return first[1] if self._is_type(first[1]) else None
 
     def _unqualified(self, before: list[bytes], after: list[bytes], end: int) -> _Use:
         used = _use_before(after)

@@ -9,7 +9,8 @@ from judgeline.policy.findings import Budget
 
 _TOKEN = re.compile(r"\w+|[:=!<>]=|\n|\S")
 _DEFINITION = re.compile(r"^(?:async[ \t]++)?(?:def|class)\b", re.MULTILINE)
-_TOP_LEVEL = re.compile(r"\n[\w@]")
+_TOP_LEVEL = re.compile(r"\n[A-Za-z_@]")
+_SUBSCRIPT = re.compile(r"\[[^][\n]*+\]")
 _CONTEXT_CHARACTERS = 240
 _DEPTHS = {"(": 1, "[": 1, "{": 1, ")": -1, "]": -1, "}": -1}
 _IN_TARGETS = frozenset(",*.()[]")
@@ -20,9 +21,8 @@ class Mention:
     """A name with the tokens around it, the nearest first."""
 
     def __init__(self, code: str, start: int, end: int) -> None:
-        earlier = _TOKEN.findall(code, max(start - _CONTEXT_CHARACTERS, 0), start)
-        self.before: list[str] = [*reversed(earlier), "\n"]
-        self.after: list[str] = [*_TOKEN.findall(code, end, end + _CONTEXT_CHARACTERS // 2), "\n"]
+        self.before = [*reversed(_tokens(code[max(start - _CONTEXT_CHARACTERS, 0) : start])), "\n"]
+        self.after = [*_tokens(code[end : end + _CONTEXT_CHARACTERS // 2]), "\n"]
 
     def owner(self) -> str | None:
         """The lone name before the dot in `name.this`."""
@@ -66,6 +66,11 @@ class Mention:
         # A keyword argument has the call's bracket still open at its `=`.
         is_balanced = sum(_DEPTHS.get(token, 0) for token in targets) == 0
         return self.after[len(rest)] == "=" and is_balanced and self.leader() in _STATEMENT_STARTS
+
+
+def _tokens(code: str) -> list[str]:
+    """Without what stands in square brackets: a target such as `a[i + 1]` may hold anything."""
+    return _TOKEN.findall(_SUBSCRIPT.sub("[]", code))
 
 
 def _may_be_in_targets(token: str) -> bool:

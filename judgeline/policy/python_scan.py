@@ -24,6 +24,8 @@ _STANDARD_STREAM = re.compile(
     r"(?:\.buffer)?\.fileno\(\))\s*+[,)]"
 )
 _OPENERS = frozenset({"open", "io.open", "io.FileIO", "codecs.open"})
+_SHADOW_BUILTINS = ("re.compile",)
+"""What a `*` import brings in under a builtin's name."""
 _MAX_ALIASES = 100
 
 
@@ -70,7 +72,8 @@ def _imports(
             if not source:
                 imports.modules[item[2] or parts[0]] = whole if item[2] else parts[0]
             elif name == "*":
-                listed = (entry for entry in titles if entry.startswith(f"{source}."))
+                known = (*titles, *_SHADOW_BUILTINS)
+                listed = (entry for entry in known if entry.startswith(f"{source}."))
                 imports.names.update({entry.partition(".")[2]: entry for entry in listed})
             else:
                 imports.names[item[2] or name] = whole.removeprefix("builtins.")
