@@ -106,7 +106,8 @@ def _fall(timings: Timings) -> int | None:
 
 def _reading(fit: Fit, point_count: int) -> tuple[Complexity | None, str]:
     complexity, classes = class_of(fit.slope), fit.classes
-    if fit.error > _WIDEST_ERROR and len(classes) > 1:
+    # An exponential fits no power well, but is so steep that this does not matter.
+    if fit.error > _WIDEST_ERROR and class_of(fit.slope - 3 * fit.error) != "worse":
         return None, "Too little signal: the times are too scattered to name a class."
     if complexity == "constant" and (fit.slope > _STEEPEST_CONSTANT or len(classes) > 1):
         return None, (

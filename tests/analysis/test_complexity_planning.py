@@ -97,6 +97,24 @@ def test_in_doubt_it_tries_a_size_between_the_largest_and_a_timeout():
     assert next_size(Timings(sizes, [*tiny, *runs, timeout], warms_up=True)) == 181_019
 
 
+def test_a_step_in_a_cubic_program_is_not_called_worse():
+    """A JVM that drops its optimised code part of the way up."""
+    times_ms = {
+        4: 53,
+        1000: 120,
+        1414: 195,
+        1682: 277,
+        1834: 313,
+        2000: 974,
+        2378: 2347,
+        2828: 3739,
+    }
+    runs = [Timed(n=n, cpu_ms=ms) for n, ms in times_ms.items()]
+    report = complexity_report(Timings([125, 1000, 2000], runs, warms_up=True))
+    assert report.complexity is None
+    assert "too scattered" in report.note
+
+
 def test_a_crash_keeps_the_sizes_before_it_and_its_words_private():
     report = estimate(lambda n: n / 200 if n < 100_000 else None)
     assert report.complexity == "linear"

@@ -55,19 +55,19 @@ class AnalysisStatus(StudyStatus):
     result: ComplexityReport | None
 
 
-async def _no_members(caller: Caller) -> None:
+async def no_members(caller: Caller) -> None:
     if caller.role is Role.MEMBER:
         raise HTTPException(HTTPStatus.FORBIDDEN, "A member's token has no access to trials.")
 
 
-@router.post("/trials", status_code=HTTPStatus.ACCEPTED, dependencies=[Depends(_no_members)])
+@router.post("/trials", status_code=HTTPStatus.ACCEPTED, dependencies=[Depends(no_members)])
 async def order_trial(request: TrialRequested, services: Given, caller: Caller) -> TrialStatus:
     """Safe to repeat. A package with nothing to measure gets 409."""
     await _order(services.runtime, _orders(services).trial(request))
     return await get_trial(request.trial_id, services, caller)
 
 
-@router.get("/trials/{trial_id}", dependencies=[Depends(_no_members)])
+@router.get("/trials/{trial_id}", dependencies=[Depends(no_members)])
 async def get_trial(
     trial_id: str, services: Given, caller: Caller, wait: Wait = 0, reveal: Reveal = False
 ) -> TrialStatus:
