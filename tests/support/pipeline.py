@@ -53,16 +53,18 @@ class Pipeline:
 
     def start(self, *stages, env=None, command=(JUDGELINE,)):
         """Starts one more copy of each, and returns the last once all are ready."""
-        started = []
-        for stage in stages:
-            folder = self.folder / f"{stage}{len(self.processes)}"
-            started.append(StageProcess(stage, folder, self.env | (env or {}), command).start())
-            self.processes.append(started[-1])
+        started = [self.launch(stage, env, command) for stage in stages]
         for process in started:
             process.wait_until_ready()
         if "ingest" in stages:
             self.http = self.client(self.token)
         return started[-1]
+
+    def launch(self, stage, env=None, command=(JUDGELINE,)):
+        """Does not wait for it."""
+        folder = self.folder / f"{stage}{len(self.processes)}"
+        self.processes.append(StageProcess(stage, folder, self.env | (env or {}), command).start())
+        return self.processes[-1]
 
     def close(self):
         for process in self.processes:

@@ -21,6 +21,7 @@ from services.local.ports import LOOPBACK
 from services.local.private_files import write_private
 from services.local.servers import SERVER_PORTS, ServerPrograms
 from services.local.supervisor import Supervisor
+from tests.support.up import eventually
 
 
 class Servers:
@@ -97,6 +98,17 @@ class OwnServers(Servers):
     def killed(self, name):
         self.kill(name)
         try:
+            yield
+        finally:
+            self.restart(name)
+
+    @contextlib.contextmanager
+    def stopped(self, name):
+        """By SIGTERM."""
+        child = self.supervisor.children[name]
+        child.ask_to_stop()
+        try:
+            eventually(child.ending)
             yield
         finally:
             self.restart(name)
