@@ -11,7 +11,7 @@ FUZZ_SECONDS ?= 60
 # Tests start hundreds of processes, and each would compile every module again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: setup demo test test-cgroup-v2 test-sanitizers fuzz lint bench
+.PHONY: setup demo test test-cgroup-v2 test-sanitizers fuzz lint schemas bench
 
 setup: $(INSTALLED)
 
@@ -42,6 +42,9 @@ lint: setup
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+schemas: setup
+	$(BIN)/python -m services.ingest.api.published
 
 bench: setup
 	$(BIN)/python -m benchmarks $(ARGS)

@@ -8,6 +8,7 @@ from pydantic import (
     AfterValidator,
     AwareDatetime,
     BaseModel,
+    BeforeValidator,
     ConfigDict,
     Field,
     JsonValue,
@@ -41,6 +42,11 @@ def _decoded(text: str) -> bytes:
 def _is_base64(text: str) -> str:
     _decoded(text)
     return text
+
+
+def _submit_if_null(mode: object) -> object:
+    """Many JSON writers give null for a field that was never set."""
+    return Mode.SUBMIT if mode is None else mode
 
 
 def _fits_a_path(text: str) -> str:
@@ -78,7 +84,7 @@ class SubmissionReceived(Incoming):
     submitted_at: Annotated[AwareDatetime, AfterValidator(_in_utc)] | None = None
     metadata: Metadata = None
     """Echoed in every event about the submission."""
-    mode: Mode = Mode.SUBMIT
+    mode: Annotated[Mode, BeforeValidator(_submit_if_null)] = Mode.SUBMIT
     stdin: str | None = None
     """The input of a `custom` run."""
     assignment: Annotated[dict[str, JsonValue], AfterValidator(_small)] | None = None

@@ -3,6 +3,9 @@
 from typing import Any
 from urllib.parse import unquote
 
+from pydantic import AwareDatetime, BaseModel, ConfigDict, RootModel
+from pydantic.alias_generators import to_camel
+
 _OUR_NAMES = {
     "submissionId": "submission_id",
     "challengeId": "problem_id",
@@ -13,6 +16,26 @@ THEIR_NAMES = {ours: theirs for theirs, ours in _OUR_NAMES.items()} | {
     "member.id": "memberId",
     "member.handle": "memberHandle",
 }
+
+
+class TopcoderPayload(BaseModel):
+    model_config = ConfigDict(alias_generator=to_camel)
+
+    submission_id: str | int
+    challenge_id: str | int
+    """The problem's id."""
+    submission_url: str
+    member_id: str | int
+    member_handle: str | None = None
+    submitted_date: AwareDatetime | None = None
+
+
+class TopcoderEnvelope(BaseModel):
+    payload: TopcoderPayload
+
+
+class TopcoderSubmission(RootModel[TopcoderPayload | TopcoderEnvelope]):
+    """Taken as the `submission.received` that has the same values."""
 
 
 def as_submission_received(fields: object) -> dict[str, Any] | None:

@@ -4,6 +4,7 @@ from contracts.topology import ANALYSES_QUEUE, INGEST_QUEUE, TIMED_QUEUE, TRIALS
 from judgeline.toolchains.catalog import Catalog
 from services.ingest.api.access import Services
 from services.ingest.api.app import api_app
+from services.ingest.console.app import mount_console
 from services.ingest.feed import Recorder
 from services.ingest.handler import IngestHandler
 from services.ingest.intake import Intake
@@ -27,6 +28,7 @@ async def start(runtime: Runtime) -> None:
     await feed.start()
     app = api_app()
     app.state.services = Services(runtime, settings, intake, library, rejudging, feed)
+    mount_console(runtime.http, app)
     runtime.http.mount("", app)
     handler = IngestHandler(runtime, intake)
     await runtime.consumers.add(INGEST_QUEUE, Consumer(handler, handler.give_up, prefetch=8))

@@ -6,12 +6,13 @@ appears behind one that a reader has seen. A unique index over all pages keeps r
 """
 
 from collections.abc import AsyncGenerator, Sequence
+from datetime import datetime
 
 from pymongo import IndexModel
 from pymongo.errors import DuplicateKeyError
 
 from judgeline.model.base import Frozen
-from services.store.documents import FORMAT_VERSION, Bson, Collection, Document
+from services.store.documents import FORMAT_VERSION, Bson, Collection, Document, now
 
 
 class FeedEvent(Frozen):
@@ -24,6 +25,7 @@ class FeedEvent(Frozen):
 
 class Page(Document):
     last: int
+    at: datetime
     events: tuple[FeedEvent, ...]
 
 
@@ -39,9 +41,11 @@ class Feed(Collection[Page]):
 
     async def append(self, events: Sequence[FeedEvent]) -> int:
         """Returns the feed's length, once each event is in it for good."""
-        new, head = {event.event_id: event for event in events}, self._durable
+        new, head = {event.event_id: event for event in events}, await self.head()
         while new:
-            page = Page(id=str(head + 1), last=head + len(new), events=tuple(new.values()))
+            page = Page(
+                id=str(head + 1), last=head + len(new), at=now(), events=tuple(new.values())
+            )
             try:
                 await self._raw.insert_one(page.to_bson())
             except DuplicateKeyError:
@@ -66,6 +70,17 @@ class Feed(Collection[Page]):
             ).matched_count:
                 self._durable = max(self._durable, page["last"])
                 return self._durable
+
+    async def forgotten(self) -> int:
+        """How many events have gone from the feed's beginning."""
+        page = await self._raw.find_one({}, ["_id"], sort=[("last", 1)])
+        return int(page["_id"]) - 1 if page else 0
+
+    async def forget_before(self, moment: datetime) -> int:
+        """Returns how many pages went. The newest always stays, since it carries the numbering."""
+        recent = await self._raw.find_one({"at": {"$gte": moment}}, ["last"], sort=[("last", 1)])
+        kept = recent["last"] if recent else await self.head()
+        return (await self._raw.delete_many({"last": {"$lt": kept}})).deleted_count
 
     async def between(
         self, after: int, through: int, member_id: str | None

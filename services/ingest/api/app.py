@@ -10,7 +10,9 @@ from pymongo.errors import PyMongoError
 from starlette.requests import ClientDisconnect
 
 from contracts.incoming import SubmissionReceived
+from contracts.json_schemas import MESSAGES, schema_of
 from judgeline.errors import InputError, JudgelineError
+from judgeline.model.base import Frozen
 from services.ingest.api import (
     artifacts,
     attempts,
@@ -54,6 +56,11 @@ _STATUSES: dict[type[Exception], HTTPStatus] = {
     ClientDisconnect: HTTPStatus.BAD_REQUEST,
     JudgelineError: HTTPStatus.SERVICE_UNAVAILABLE,
 }
+EXPLAINED = (*_STATUSES, RequestValidationError, PyMongoError, BrokerOutage)
+
+
+class Error(Frozen):
+    detail: str
 
 
 def api_app() -> FastAPI:
@@ -64,31 +71,34 @@ def api_app() -> FastAPI:
         openapi_url="/v1/openapi.json",
         docs_url=None,
         redoc_url=None,
+        responses={"default": {"model": Error, "description": "The request failed."}},
     )
     app.add_middleware(BodyGuard)
     for router in _ROUTERS:
         app.include_router(router)
-    for kind in (*_STATUSES, RequestValidationError, PyMongoError, BrokerOutage):
+    for kind in EXPLAINED:
         app.add_exception_handler(kind, _explain)
     # Its route reads the body itself, to hold it to a limit, so FastAPI cannot see the model.
-    event = SubmissionReceived.model_json_schema(ref_template="#/components/schemas/{model}")
+    message = next(each for each in MESSAGES if each.model is SubmissionReceived)
+    event = schema_of(message, "#/components/schemas/{model}")
     app.openapi()["components"]["schemas"] |= event.pop("$defs") | {"SubmissionReceived": event}
     return app
 
 
-async def _explain(_: Request, error: Exception) -> JSONResponse:
+def explanation(error: Exception) -> tuple[HTTPStatus, str]:
     if isinstance(error, RequestValidationError):
         first = error.errors()[0]
         place = ".".join(map(str, first["loc"][1:] or first["loc"]))
-        return _reply(HTTPStatus.UNPROCESSABLE_ENTITY, f"{place}: {first['msg']}")
+        return HTTPStatus.UNPROCESSABLE_ENTITY, f"{place}: {first['msg']}"
     if is_outage(error):
         server = "broker" if isinstance(error, BrokerOutage) else "database"
-        return _reply(HTTPStatus.SERVICE_UNAVAILABLE, f"The {server} is down. Try again.")
+        return HTTPStatus.SERVICE_UNAVAILABLE, f"The {server} is down. Try again."
     for kind, status in _STATUSES.items():
         if isinstance(error, kind):
-            return _reply(status, str(error))
+            return status, str(error)
     raise error
 
 
-def _reply(status: HTTPStatus, detail: str) -> JSONResponse:
+async def _explain(_: Request, error: Exception) -> JSONResponse:
+    status, detail = explanation(error)
     return JSONResponse({"detail": detail}, status)

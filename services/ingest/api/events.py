@@ -34,7 +34,7 @@ class FeedPage(Frozen):
 async def list_events(
     services: Given,
     caller: Caller,
-    after: Annotated[int, Query(ge=0, description="A cursor. 0 is the beginning.")] = 0,
+    after: Annotated[int, Query(ge=0, description="A cursor. 0 is the oldest that is kept.")] = 0,
     limit: Annotated[int, Query(ge=1, le=1000)] = 100,
     wait: Annotated[float, Query(ge=0, le=60, description="Seconds to wait for an event.")] = 0,
 ) -> Response:
@@ -45,7 +45,12 @@ async def list_events(
         detail = f"after: The feed ends at {head}, so this cursor is from another database."
         raise HTTPException(HTTPStatus.UNPROCESSABLE_ENTITY, detail)
     while True:
-        entries, after = await _read(feed, after, head, caller.member_id, limit)
+        entries, reached = await _read(feed, after, head, caller.member_id, limit)
+        # Asked after reading, in case they went meanwhile.
+        if 0 < after < head and after < (forgotten := await feed.forgotten()):
+            detail = f"after: Events up to {forgotten} are no longer kept. Go on from there."
+            raise HTTPException(HTTPStatus.GONE, detail)
+        after = reached
         if entries or (head := await services.feed.head_beyond(after, deadline)) == after:
             body = b'{"events":[%b],"next":%d,"latest":%d}' % (b",".join(entries), after, head)
             return Response(body, media_type="application/json")

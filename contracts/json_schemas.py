@@ -1,0 +1,110 @@
+"""The public messages, and their JSON Schemas."""
+
+import ast
+import inspect
+import itertools
+from typing import Any, Literal, NamedTuple
+
+from pydantic import BaseModel
+from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
+from pydantic_core import core_schema
+
+from contracts import events, topology
+from contracts.emails import ExternalEmail
+from contracts.incoming import SubmissionReceived
+from contracts.studies import AnalysisFinished, AnalysisRequested, TrialFinished, TrialRequested
+from contracts.topcoder import TopcoderSubmission
+from judgeline.assignment import Assignment
+
+
+class Message(NamedTuple):
+    exchange: str
+    routing_key: str
+    model: type[BaseModel]
+
+    @property
+    def is_incoming(self) -> bool:
+        return self.exchange == topology.IN_EXCHANGE
+
+
+MESSAGES = (
+    Message(topology.IN_EXCHANGE, topology.SUBMISSION_RECEIVED, SubmissionReceived),
+    Message(topology.IN_EXCHANGE, topology.TOPCODER_SUBMISSION_RECEIVED, TopcoderSubmission),
+    Message(topology.IN_EXCHANGE, topology.TRIAL_REQUESTED, TrialRequested),
+    Message(topology.IN_EXCHANGE, topology.ANALYSIS_REQUESTED, AnalysisRequested),
+    *(
+        Message(topology.EVENTS_EXCHANGE, model.routing_key, model)
+        for model in (
+            events.SubmissionProgress,
+            events.SubmissionJudged,
+            events.SubmissionFailed,
+            events.SubmissionRefused,
+            events.LeaderboardUpdated,
+            TrialFinished,
+            AnalysisFinished,
+            ExternalEmail,
+        )
+    ),
+)
+_SOURCES = ("source", "source_base64", "source_url")
+
+
+class _Published(GenerateJsonSchema):
+    def field_title_should_be_set(self, schema: Any) -> bool:
+        return False
+
+    def field_is_required(self, field: Any, total: bool) -> bool:
+        """What we send has every field, default or not, except those that a view leaves out."""
+        if self.mode == "serialization":
+            return field.get("serialization_exclude_if") is None
+        return super().field_is_required(field, total)
+
+    def model_schema(self, schema: core_schema.ModelSchema) -> JsonSchemaValue:
+        made = super().model_schema(schema)
+        if self.mode == "serialization":
+            # A later version may add fields.
+            made.pop("additionalProperties", None)
+        if "properties" in made:
+            model = schema["cls"]
+            for name, text in _field_docstrings(model).items():
+                if field := model.model_fields.get(name):
+                    made["properties"][field.alias or name]["description"] = text
+        return made
+
+
+def _field_docstrings(model: type[BaseModel]) -> dict[str, str]:
+    """Pydantic can read these itself, but only by parsing the source at every stage's start."""
+    found = {}
+    for base in reversed(model.__mro__[: model.__mro__.index(BaseModel)]):
+        (definition,) = ast.parse(inspect.getsource(base)).body
+        for pair in itertools.pairwise(ast.iter_child_nodes(definition)):
+            match pair:
+                case ast.AnnAssign(target=ast.Name(name)), ast.Expr(ast.Constant(str(text))):
+                    found[name] = inspect.cleandoc(text)
+    return found
+
+
+def schema_of(message: Message, ref_template: str = "#/$defs/{model}") -> dict[str, Any]:
+    """What it refers to is under its `$defs`."""
+    mode: Literal["validation", "serialization"]
+    mode = "validation" if message.is_incoming else "serialization"
+    options: dict[str, Any] = {"ref_template": ref_template, "schema_generator": _Published}
+    schema = message.model.model_json_schema(mode=mode, **options)
+    if message.model is SubmissionReceived:
+        # Both are checked by code that a model's fields do not show.
+        schema["oneOf"] = [
+            {"required": [name], "properties": {name: {"type": "string"}}} for name in _SOURCES
+        ]
+        assignment = Assignment.model_json_schema(**options)
+        schema["$defs"] |= assignment.pop("$defs") | {"Assignment": assignment}
+        reference = {"$ref": ref_template.format(model="Assignment")}
+        schema["properties"]["assignment"]["anyOf"] = [reference, {"type": "null"}]
+    return schema
+
+
+def json_schemas() -> dict[str, dict[str, Any]]:
+    """By routing key."""
+    return {
+        message.routing_key: {"$schema": _Published.schema_dialect} | schema_of(message)
+        for message in MESSAGES
+    }
