@@ -1,6 +1,7 @@
 """Limits and measurements, on every back end."""
 
 import os
+import resource
 import signal
 from concurrent.futures import ThreadPoolExecutor
 
@@ -110,6 +111,12 @@ def test_a_brief_peak_above_the_limit_counts(run):
 
 def test_the_stack_may_use_the_memory_limit(run):
     assert run("load", "descend", 10**6, memory_bytes=256 * MIB).stdout == "1000000\n"
+
+
+def test_a_program_may_raise_its_stack_as_far_as_the_host_allows(run):
+    if resource.getrlimit(resource.RLIMIT_STACK)[1] != resource.RLIM_INFINITY:
+        pytest.skip("this host has a ceiling on stacks")
+    assert run.shell("ulimit -s unlimited").facts.exit_code == 0
 
 
 def evict(path):

@@ -41,13 +41,21 @@ static void limit(int resource, rlim_t wanted) {
     must(setrlimit(resource, &bounds), "set a resource limit");
 }
 
+/* The ceiling stays: many solutions begin by raising their stack, and the memory limit binds it. */
+static void limit_stack(rlim_t wanted) {
+    struct rlimit bounds;
+    must(getrlimit(RLIMIT_STACK, &bounds), "read the stack limit");
+    bounds.rlim_cur = wanted < bounds.rlim_max ? wanted : bounds.rlim_max;
+    must(setrlimit(RLIMIT_STACK, &bounds), "set the stack limit");
+}
+
 static void set_limits(const struct request *request) {
     /* Each thread reserves a stack of this size, and the kernel refuses more than it has. */
     struct sysinfo host;
     must(sysinfo(&host), "read the size of memory");
     rlim_t largest = (rlim_t)host.totalram * host.mem_unit / 2;
     rlim_t stack = (rlim_t)request->memory_bytes;
-    limit(RLIMIT_STACK, stack < largest ? stack : largest);
+    limit_stack(stack < largest ? stack : largest);
     limit(RLIMIT_CORE, 1); /* unlike 0, this also keeps the host's crash reporter away */
     limit(RLIMIT_NOFILE, OPEN_FILES);
     setrlimit(RLIMIT_MSGQUEUE, &(struct rlimit){0, 0}); /* only gVisor refuses to lower it */
