@@ -18,6 +18,7 @@ from judgeline.model.limits import LimitOverride, MemoryBytes, TimeMs
 from judgeline.model.problem import Feedback, Problem, Visibility
 from judgeline.points import with_points
 from judgeline.text import readable
+from judgeline.toolchains.catalog import Catalog
 
 Points = Annotated[float, Strict(), Field(ge=0, le=1e9)]
 
@@ -115,6 +116,7 @@ def _laid_over(problem: Problem, assignment: Assignment) -> Problem:
             language_limits[language] = merged
     takes = problem.takes
     if isinstance(takes, TakesProgram):
+        _check_languages(assignment.languages, takes)
         takes = takes.replace(
             languages=stated.get("languages", takes.languages),
             dictionary=stated.get("policy", takes.dictionary),
@@ -159,6 +161,13 @@ def _with_tests_of(problem: Problem, group: Group, entry: GroupSettings) -> Prob
             test = test.replace(visibility=Visibility.SECRET)
         tests[ordinal - 1] = test
     return problem.replace(tests=tests)
+
+
+def _check_languages(names: tuple[str, ...], takes: TakesProgram) -> None:
+    """A misspelt one would be held against each participant who used the language it meant."""
+    added = set(names) - set(takes.languages)
+    if added and (unknown := added - Catalog.load().ids_and_families):
+        raise _refusal("languages", f"{min(unknown)!r} is neither a toolchain nor a family")
 
 
 def _check_range(problem: Problem, assignment: Assignment) -> None:

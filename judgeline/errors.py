@@ -1,4 +1,4 @@
-"""What can go wrong that is not a verdict. A contestant's failure is a value, never one of these."""
+"""What can go wrong that is not a verdict. A contestant's failure is a value, never an error."""
 
 
 class JudgelineError(Exception):

@@ -65,6 +65,7 @@ def test_a_group_worth_nothing_can_be_given_points(load):
         ({"limits": {"timeMs": True}}, "limits.timeMs"),
         ({"limits": {"timeMs": None}}, "cannot be null"),
         ({"languages": "cpp"}, "languages"),
+        ({"languages": ["cpp", "Python"]}, "languages: 'Python' is neither"),
         ({"groups": [{"group": 7}]}, "no group 7; there are 0, 1, 2"),
         ({"groups": [{"group": 1}, {"group": "1"}]}, "listed twice"),
         ({"groups": [{"group": 1, "points": float("nan")}]}, "groups.0.points"),

@@ -57,7 +57,7 @@ class _Document(Lenient):
 
 def load_json_tests(root: PackageRoot, name: str, catalog: Catalog) -> Package:
     document = _read(root, name)
-    known = {*catalog.ids, *(catalog.get(id).family for id in catalog.ids)}
+    known = catalog.ids_and_families
     if unknown := [language for language in document.languages if language not in known]:
         cause = f"languages: {unknown[0]!r} is unknown; `judgeline toolchains` lists the choices"
         raise PackageError(shown(name), cause)

@@ -3,6 +3,7 @@
 from pydantic import ValidationError
 
 from judgeline.errors import InputError
+from judgeline.model.base import MIB
 from judgeline.model.limits import LimitOverride
 from judgeline.model.package import Package
 from judgeline.model.problem import Problem
@@ -36,6 +37,7 @@ def with_limits(
 
 
 def _held_to(problem: Problem, chosen: LimitOverride) -> Problem:
+    _check_range(problem, chosen)
     cleared = dict.fromkeys(chosen.model_dump(exclude_none=True))
     return problem.replace(
         limits=problem.limits.overridden_by(chosen),
@@ -47,3 +49,15 @@ def _held_to(problem: Problem, chosen: LimitOverride) -> Problem:
             for test in problem.tests
         ],
     )
+
+
+def _check_range(problem: Problem, chosen: LimitOverride) -> None:
+    if (allowed := problem.limit_range) is None:
+        return
+    for name, value, (least, greatest), unit, size in (
+        ("time", chosen.time_ms, allowed.time_ms, "s", 1000),
+        ("memory", chosen.memory_bytes, allowed.memory_bytes, "MiB", MIB),
+    ):
+        if value is not None and not least <= value <= greatest:
+            span = f"{least / size:g} to {greatest / size:g} {unit}"
+            raise InputError(f"this type of problem allows a {name} limit of {span}")

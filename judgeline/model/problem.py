@@ -77,7 +77,7 @@ class Problem(Frozen):
     language_limits: dict[str, LimitOverride] = Field(default_factory=dict)
     """By family or toolchain id."""
     limit_range: LimitRange | None = None
-    """What an assignment may set the limits to."""
+    """What an assignment or an operator may set the limits to."""
     takes: Takes = TakesProgram()
     precedence: Precedence = LIMITS_FIRST
     feedback: Feedback = Feedback.TESTS

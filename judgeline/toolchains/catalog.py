@@ -42,6 +42,7 @@ class Catalog:
             id: _record(id, document) for id, fields in document.toolchains.items() if fields
         }
         self.ids = tuple(id for id, found in self._toolchains.items() if not found.jury_only)
+        self.ids_and_families = {*self.ids, *(self._toolchains[id].family for id in self.ids)}
 
     @classmethod
     def load(cls, file: Path | None = None) -> Self:

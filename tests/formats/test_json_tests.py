@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from judgeline.errors import PackageError
+from judgeline.errors import InputError, PackageError
 from judgeline.formats.load import load_package
 from judgeline.model.base import MIB
 from judgeline.model.verdict import FOUR_VERDICTS
@@ -76,3 +76,13 @@ def test_a_byte_order_mark_changes_nothing(load, encoding):
 def test_a_bad_file_is_refused_with_the_cause(load, document, cause):
     with pytest.raises(PackageError, match=f"^sum.json: .*({cause})"):
         load(document)
+
+
+@pytest.mark.parametrize(
+    ("limit", "words"),
+    [({"time_limit_ms": 10_001}, "0.1 to 10 s"), ({"memory_bytes": 31 * MIB}, "32 to 512 MiB")],
+)
+def test_an_operators_limit_keeps_to_the_same_bounds(tmp_path, blobs, catalog, limit, words):
+    (tmp_path / "sum.json").write_text(json.dumps(TESTS))
+    with pytest.raises(InputError, match=words):
+        load_package(tmp_path / "sum.json", blobs, catalog, **limit)

@@ -144,8 +144,7 @@ def _calibration(config: Config) -> Calibration:
 
 
 def _check_languages(root: PackageRoot, config: Config, catalog: Catalog) -> None:
-    known = {*catalog.ids, *(catalog.get(id).family for id in catalog.ids)}
     for key, names in (("languages", config.languages), ("overrideLimits", config.override_limits)):
         for name in names:
-            if name not in known:
+            if name not in catalog.ids_and_families:
                 root.warn(CONFIG, f"{key}: {name!r} is neither a toolchain nor a family")
