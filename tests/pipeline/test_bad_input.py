@@ -43,6 +43,13 @@ def test_an_unreadable_event_is_refused_by_field_and_kept(pipeline, problem_id, 
     assert field in reply.json()["detail"]
 
 
+def test_null_is_as_good_as_leaving_an_optional_field_out(pipeline, problem_id):
+    optional = ("source_url", "file_name", "submitted_at", "metadata", "mode", "assignment")
+    event = submission(problem_id) | dict.fromkeys(optional)
+    pipeline.platform.publish(event)
+    assert pipeline.platform.ending(event["submission_id"])["mode"] == "submit"
+
+
 @pytest.mark.parametrize("sources", [{"source": None}, {"source_base64": "AA=="}])
 def test_an_event_has_exactly_one_source(pipeline, problem_id, sources):
     event = submission(problem_id) | sources
