@@ -3,11 +3,15 @@ import hmac
 import json
 
 import pytest
+from pydantic import AnyUrl
 
 from judgeline.errors import InputError
 from services.notify.addresses import is_address
+from services.notify.courier import NotNow
 from services.notify.mail import Templates
+from services.notify.mailers import SmtpMailer
 from services.notify.settings import NotifySettings
+from services.store.outbox import Item
 from tests.support.pipeline import new_id, sums
 from tests.support.up import eventually
 
@@ -69,6 +73,14 @@ def test_mail_that_cannot_arrive_is_listed_and_can_be_tried_again(world, problem
     world.web.routes["/v6/members"] = lambda _: (200, b'[{"email": "late@example.org"}]')
     assert world.pipeline.http.post(f"/v1/deliveries/{failure['id']}/retry").is_success
     eventually(lambda: world.smtp.mail_to("late@example.org"))
+
+
+async def test_a_password_is_not_sent_to_a_server_without_tls(world, problem_id):
+    about = {"channel": "smtp", "submission_id": judged(world, problem_id, email="a@example.org")}
+    stored = eventually(lambda: world.pipeline.database.outbox.find_one(about))
+    send = SmtpMailer(AnyUrl(f"smtp://judge:hush@127.0.0.1:{world.smtp.port}"), Templates(None))
+    with pytest.raises(NotNow, match="STARTTLS"):
+        await send(Item.model_validate(stored | {"id": stored["_id"]}))
 
 
 def test_a_webhook_is_signed_and_called_until_it_answers(world, problem_id):

@@ -1,4 +1,5 @@
 import io
+import json
 import zipfile
 from datetime import UTC, datetime, timedelta
 
@@ -58,6 +59,12 @@ def test_a_closed_phase_skips_with_a_reason_and_a_repeat_changes_nothing(world):
         assert (result["status"], result["verdict"]) == ("skipped", None)
         assert result["detail"] == "The phase 'open' was not open yet."
     contest.post("phases/open/open")
+    listed = json.loads(world.pipeline.run("phase", "list", "--json").stdout)["phases"]
+    assert [each["open"] for each in listed if each["problem_id"] == contest.id] == [
+        True,
+        True,
+        False,
+    ]
     contest.submit("ann", scoring(1), submission_id=early)
     contest.post("phases/review/open")
     contest.settle()
@@ -130,3 +137,5 @@ def test_topcoders_own_event_is_judged_and_its_member_looked_up(world):
 
     platform.publish(payload | {"submissionId": "no-member", "memberId": None}, topic)
     assert platform.ending("no-member")["field"] == "memberId"
+    platform.publish(payload | {"submissionId": "no-source", "submissionUrl": None}, topic)
+    assert platform.ending("no-source")["field"] == "submissionUrl"

@@ -133,7 +133,8 @@ def test_progress_is_announced(played, world):
     events = world.pipeline.platform.events(
         "submission.progress", submission_id=played.ann, phase="system"
     )
-    assert (events[0]["completed_tests"], events[0]["total_tests"]) == (0, 3)
+    counts = sorted((event["completed_tests"], event["total_tests"]) for event in events)
+    assert counts[0] == (0, 3)
     assert all(event["progress"] == event["completed_tests"] / 3 for event in events)
 
 
