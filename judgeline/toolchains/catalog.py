@@ -96,7 +96,8 @@ def _built_in() -> _Document:
 
 
 def _read(file: Path) -> _Document:
-    from ruamel.yaml import YAML, YAMLError
+    from ruamel.yaml import YAML
+    from ruamel.yaml.error import YAMLError
 
     try:
         return _Document.model_validate(YAML(typ="safe").load(file) or {})
