@@ -46,9 +46,6 @@ class Rejection(Frozen):
     log: str = ""
 
 
-Admission = Annotated[Program | Answers | Rejection, Field(discriminator="kind")]
-
-
 class Executable(Frozen):
     """What a build produced."""
 
