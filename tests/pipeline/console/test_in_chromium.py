@@ -1,0 +1,153 @@
+import re
+import zipfile
+
+import pytest
+from playwright.sync_api import expect
+
+from services.ingest.console.passes import operators_link
+from services.ingest.console.rendering import url
+from tests.support.browser import browser  # noqa: F401
+from tests.support.markup import MARKUP
+from tests.support.outside import WebServer
+from tests.support.pipeline import sums
+from tests.support.studies import PAIRS, squares
+from tests.support.up import PATIENCE_SECONDS
+
+
+@pytest.fixture(scope="module")
+def tab(browser, pipeline, scene):  # noqa: F811
+    """Signed in by the link that `up` prints."""
+    base = pipeline["ingest"].url
+    tab = browser.new_page(base_url=base)
+    tab.set_default_timeout(PATIENCE_SECONDS * 1000)
+    tab.faults, tab.addresses = [], []
+    tab.on("console", lambda message: message.type == "error" and tab.faults.append(message.text))
+    tab.on("pageerror", lambda error: tab.faults.append(error))
+    tab.on("dialog", lambda dialog: (tab.faults.append(dialog.message), dialog.dismiss()))
+    tab.on("request", lambda request: tab.addresses.append(request.url))
+    tab.link = operators_link(base, pipeline.token)
+    tab.goto(tab.link, wait_until="commit")
+    tab.wait_for_url(f"{base}/console/")
+    return tab
+
+
+@pytest.fixture
+def page(tab, pipeline):
+    """No page may fail a script, break its policy, ask another server or make a user's markup."""
+    yield tab
+    faults, tab.faults[:] = list(tab.faults), []
+    assert not faults
+    assert all(address.startswith(pipeline["ingest"].url) for address in tab.addresses)
+    assert tab.locator("#made").count() == 0
+
+
+def test_the_link_signs_in_and_leaves_no_trace(page, pipeline):
+    secret = page.link.partition("#")[2]
+    expect(page.locator("#workers")).to_contain_text("execute")
+    expect(page.locator("#queues")).to_contain_text("notify")
+    (cookie,) = page.context.cookies()
+    assert page.evaluate("document.cookie") == ""
+    for trace in (cookie["value"], pipeline["ingest"].log, *page.addresses):
+        assert secret not in trace and pipeline.token not in trace
+    page.go_back()
+    assert secret not in page.url
+
+
+def test_a_filter_leads_to_output_and_a_handle_that_stay_text(page, scene):
+    page.goto(url("submissions"))
+    page.get_by_label("Member id").fill(scene.member_id)
+    page.get_by_label("Verdict").select_option("wrong_answer")
+    page.get_by_role("button", name="Filter").click()
+    expect(page.locator("tbody tr")).to_have_count(1)
+    expect(page.locator("tbody td").nth(3)).to_have_text(MARKUP)
+    assert page.locator("#made").count() == 0
+    page.get_by_role("link", name=scene.printing).click()
+    expect(page.locator("h1")).to_have_text(scene.printing)
+    expect(page.locator("#test-1 pre")).to_have_text(["1 1", "2", MARKUP, MARKUP])
+    expect(page.locator("aside dd").nth(1)).to_have_text(MARKUP)
+    expect(page.locator(".timeline")).to_contain_text("Result stored")
+
+
+def test_a_compile_log_and_a_source_stay_text(page, scene):
+    page.goto(url("submissions", scene.unbuilt))
+    expect(page.locator("#compile-log pre")).to_contain_text("<img id=made")
+    assert page.locator("#source pre").text_content() == f"{MARKUP}\n"
+
+
+def test_the_button_rejudges_and_the_page_follows(page, pipeline, scene):
+    page.goto(url("submissions", scene.printing))
+    page.get_by_role("button", name="Rejudge").click()
+    expect(page.locator(".tabs [aria-current]")).to_have_text(re.compile(r"2\s+wrong answer"))
+    page.get_by_role("link", name="Attempt 1").click()
+    expect(page.locator(".notice.warn")).to_have_text("A later attempt has replaced this one.")
+
+
+def test_the_overview_shows_a_new_submission_by_itself(page, pipeline):
+    problem_id = pipeline.add_problem(sums(1))
+    page.goto("/")
+    submission_id = pipeline.submit(problem_id, member={"id": "1", "handle": MARKUP})
+    row = page.get_by_role("row").filter(has_text=submission_id)
+    expect(row).to_contain_text("accepted")
+    expect(row).to_contain_text(MARKUP)
+
+
+def test_a_leaderboard_leads_to_artifacts(page, scene):
+    page.goto(url("problems"))
+    row = page.get_by_role("row").filter(has_text=scene.contest.id)
+    row.get_by_role("link", name="provisional").click()
+    expect(page.locator("h1")).to_have_text(MARKUP)
+    expect(page.locator("#entries td")).to_have_text(
+        ["1", "rival", scene.rival, "10", "100", "2", MARKUP, scene.entry, "5", "50"]
+    )
+    assert page.locator("#made").count() == 0
+    page.get_by_role("link", name=scene.entry).click()
+    with page.expect_download() as download:
+        page.get_by_role("link", name="as a zip").click()
+    with zipfile.ZipFile(download.value.path()) as archive:
+        assert sorted(archive.namelist()) == sorted(page.locator(".files a").all_text_contents())
+
+
+def test_a_trial_is_started_and_shown(page, scene):
+    page.goto(url("problems"))
+    page.get_by_role("row").filter(has_text=scene.package_id).get_by_role("button").click()
+    expect(page.locator("#measured")).to_contain_text("model.py")
+    page.get_by_role("link", name="Trials").click()
+    expect(page.locator("table")).to_contain_text(scene.package_id)
+
+
+def test_the_plot_has_a_mark_for_each_point(page, pipeline):
+    submission_id = pipeline.submit(pipeline.add_problem(squares("[700, 1000, 1400]")), PAIRS)
+    pipeline.platform.ending(submission_id)
+    page.goto(url("submissions", submission_id))
+    page.get_by_role("button", name="Estimate complexity").click()
+    points = pipeline.platform.event("analysis.finished", submission_id=submission_id)["result"][
+        "points"
+    ]
+    assert points
+    expect(page.locator(".plot circle")).to_have_text(
+        [f"n = {p['n']}: {p['ms']} ms" for p in points]
+    )
+
+
+def test_the_api_page_lists_every_operation(page, pipeline):
+    page.goto("/v1/docs")
+    paths = pipeline.http.get("/v1/openapi.json").json()["paths"]
+    expect(page.locator(".operation")).to_have_count(sum(map(len, paths.values())))
+    links = page.locator("main a[href^='#']").evaluate_all("all => all.map(a => a.hash.slice(1))")
+    assert set(links) <= set(page.locator(".schema h2").all_text_contents())
+
+
+def test_a_page_on_another_port_cannot_press_the_button(tab, pipeline, scene):
+    """The browser sends it our cookie, and the page is even given the form's key."""
+    tab.goto(url("submissions", scene.unbuilt))
+    key = tab.locator("[name=form_key]").first.get_attribute("value")
+    action = pipeline["ingest"].url + url("submissions", scene.unbuilt, "rejudge")
+    form = f'<form method=post action="{action}"><button name=form_key value={key}>Go</button>'
+    other = tab.context.new_page()
+    with WebServer() as web:
+        web.routes["/"] = lambda _: (200, f"<!doctype html>{form}".encode())
+        other.goto(f"{web.url}/")
+        other.get_by_role("button").click()
+        expect(other.locator("main")).to_contain_text("sent from another site")
+    other.close()
+    assert not pipeline.database.rejudges.find_one({"selection.submission_id": scene.unbuilt})

@@ -1,0 +1,135 @@
+import re
+import time
+
+import httpx
+import pytest
+
+from services.ingest.console.passes import LIFETIME_SECONDS, Passes
+from services.ingest.console.rendering import url
+from tests.support.contest import PROVISIONAL_SEED
+from tests.support.pipeline import sums
+
+
+def stranger(pipeline):
+    return httpx.Client(base_url=pipeline["ingest"].url, verify=False, trust_env=False, timeout=60)
+
+
+def signed_in(pipeline, role, member_id=None):
+    made = pipeline.http.post("/v1/tokens", json={"role": role, "member_id": member_id}).json()
+    client = stranger(pipeline)
+    assert client.post(url("sign-in"), data={"token": f" {made['token']}\n"}).status_code == 303
+    key = re.search(r'name="form_key" value="(\w+)"', client.get(url("problems")).text)[1]
+    client.token_id, client.form = made["token_id"], {"form_key": key}
+    return client
+
+
+def pages(scene):
+    return [
+        url(""),
+        url("submissions"),
+        url("problems"),
+        url("trials"),
+        url("trials", "1"),
+        url("problems", scene.contest.id, "leaderboards", "provisional"),
+        url("submissions", scene.rival),
+        url("submissions", scene.rival, "source"),
+        url("submissions", scene.rival, "artifacts", "provisional"),
+        url("submissions", scene.rival, "artifacts", "provisional", name="output.txt"),
+    ]
+
+
+def test_every_page_sends_a_stranger_to_sign_in_and_then_back(pipeline, scene):
+    for address in (*pages(scene), url("submissions", scene.printing, phase="main")):
+        reply = stranger(pipeline).get(address)
+        assert reply.headers["Location"] == url("sign-in", then=address)
+        assert reply.headers["Content-Security-Policy"].startswith("default-src 'none'")
+    for then, place in [(address, address), ("//example.org/console/", url(""))]:
+        reply = stranger(pipeline).post(
+            url("sign-in"), data={"token": pipeline.token, "then": then}
+        )
+        assert reply.headers["Location"] == place
+
+
+def test_a_member_sees_only_their_own_and_no_secret(pipeline, scene):
+    member = signed_in(pipeline, "member", scene.member_id)
+    replies = [member.get(address) for address in pages(scene)]
+    assert [r.status_code for r in replies] == [303, 200, 200, 403, 403, 200, 404, 404, 404, 404]
+    assert not any(scene.rival in reply.text for reply in replies if reply.is_success)
+    own = url("submissions", scene.entry, phase="provisional")
+    output = url("submissions", scene.entry, "artifacts", "provisional", name="output.txt")
+    operator, platform = signed_in(pipeline, "operator"), signed_in(pipeline, "platform")
+    for address in (own, output):
+        assert PROVISIONAL_SEED in operator.get(address).text
+        for client in (member, platform):
+            assert PROVISIONAL_SEED not in client.get(address).raise_for_status().text
+
+
+def test_only_an_operators_own_form_rejudges(pipeline, scene):
+    action, operator = url("submissions", scene.entry, "rejudge"), signed_in(pipeline, "operator")
+    member, platform = (
+        signed_in(pipeline, "member", scene.member_id),
+        signed_in(pipeline, "platform"),
+    )
+    for client, form, headers in [
+        (member, member.form, {}),
+        (platform, platform.form, {}),
+        (operator, {}, {}),
+        (operator, member.form, {}),
+        (operator, operator.form, {"Origin": "http://example.org"}),
+        (operator, operator.form, {"Origin": "null"}),
+        (operator, operator.form, {"Sec-Fetch-Site": "cross-site"}),
+    ]:
+        assert client.post(action, data=form, headers=headers).status_code == 403
+    assert not pipeline.database.rejudges.find_one({"selection.submission_id": scene.entry})
+    trial = url("problems", scene.package_id, "trials")
+    assert member.post(trial, data=member.form).status_code == 403
+
+
+def test_a_session_ends_with_its_token_or_by_signing_out(pipeline):
+    revoked, leaving = signed_in(pipeline, "platform"), signed_in(pipeline, "platform")
+    (session,) = revoked.cookies.values()
+    assert pipeline.client(session).get("/v1/problems").status_code == 401
+    for wrong in (session, "", "é", pipeline.token + "x"):
+        assert stranger(pipeline).post(url("sign-in"), data={"token": wrong}).status_code == 403
+    pipeline.http.delete(f"/v1/tokens/{revoked.token_id}")
+    leaving.post(url("sign-out"), data=leaving.form)
+    assert [each.get(url("problems")).status_code for each in (revoked, leaving)] == [303, 303]
+
+
+def test_a_pass_cannot_be_changed_or_outlived(monkeypatch):
+    passes = Passes("an operator's token")
+    link = passes.issue("link", "a")
+    assert passes.holder_of("link", link) == "a"
+    assert passes.holder_of("link", f"b{link[1:]}") is None
+    assert passes.holder_of("session", link) is None
+    assert Passes("another").holder_of("link", link) is None
+    later = time.time() + LIFETIME_SECONDS["link"]
+    monkeypatch.setattr(time, "time", lambda: later)
+    assert passes.holder_of("link", link) is None
+
+
+def test_a_bad_address_gets_a_page_that_says_why(pipeline, scene):
+    operator = signed_in(pipeline, "operator")
+    for address, status, words in [
+        (url("nowhere"), 404, "Not Found"),
+        (url("submissions", mode="practice"), 422, "mode: "),
+        (url("submissions", after="x"), 422, "after: "),
+        (url("submissions", scene.entry, skip=-1), 422, "skip: "),
+        (url("submissions", scene.entry, phase="main"), 404, "no such attempt"),
+        (url("problems", scene.problem_id, "leaderboards", "system"), 404, "not a marathon"),
+    ]:
+        reply = operator.get(address)
+        assert (reply.status_code, words in reply.text, "<h1>" in reply.text) == (
+            status,
+            True,
+            True,
+        )
+
+
+@pytest.mark.parametrize("fields", [{"assignment": {"bad": 1}}, {"problem_id": "none such"}])
+def test_a_submission_without_a_verdict_has_a_page(pipeline, fields):
+    fields = {"problem_id": pipeline.add_problem(sums(1))} | fields
+    submission_id = pipeline.submit(**fields)
+    detail = pipeline.platform.ending(submission_id)["result"]["detail"]
+    text = signed_in(pipeline, "operator").get(url("submissions", submission_id)).text
+    assert detail.replace("'", "&#39;") in text

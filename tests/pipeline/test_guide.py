@@ -1,0 +1,57 @@
+"""The examples of docs/integration.md, as they are printed there."""
+
+import contextlib
+import json
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+from tests.support.up import JUDGELINE, PATIENCE_SECONDS, eventually
+
+GUIDE = Path(__file__).resolve().parents[2] / "docs" / "integration.md"
+SETUP, *NAMED = re.findall(r"^```\w+\n(.*?)^```", GUIDE.read_text(), re.DOTALL | re.MULTILINE)
+EXAMPLES = {text.split()[1]: text for text in NAMED}
+
+
+def test_the_guides_examples_do_what_it_says(pipeline, tmp_path):
+    assert set(EXAMPLES) == {"consume.py", "publish.py", "submit.sh", "follow.py"}
+    env = os.environ | {
+        "AMQP_URL": pipeline.env["JUDGELINE_AMQP_URL"],
+        "JUDGELINE_URL": pipeline["ingest"].url,
+        "JUDGELINE_TOKEN": pipeline.token,
+        "PATH": f"{Path(JUDGELINE).parent}:{os.environ['PATH']}",
+        "no_proxy": "127.0.0.1",
+    }
+
+    def run(*command):
+        options = {"env": env, "cwd": tmp_path, "timeout": PATIENCE_SECONDS, "text": True}
+        return subprocess.check_output(command, **options)
+
+    @contextlib.contextmanager
+    def running(name):
+        """Gives a function that waits for a line of its output."""
+        output, command = tmp_path / f"{name}.out", [sys.executable, "-c", EXAMPLES[name]]
+        with output.open("w") as file, subprocess.Popen(command, env=env, stdout=file) as process:
+
+            def prints(line):
+                eventually(lambda: line in output.read_text().split("\n") or process.poll())
+                return process.poll() is None
+
+            try:
+                yield prints
+            finally:
+                process.kill()
+
+    run("sh", "-ec", SETUP.replace(" --data DIR", ""))
+    with running("consume.py") as prints:
+        assert prints("listening")
+        run(sys.executable, "-c", EXAMPLES["publish.py"])
+        assert prints("attempt-1 accepted")
+    replies = run("sh", "-ec", EXAMPLES["submit.sh"])
+    _, first_end = json.JSONDecoder().raw_decode(replies)
+    assert json.loads(replies[first_end:])["verdict"] == "wrong_answer"
+    with running("follow.py") as prints:
+        assert prints("attempt-1 accepted")
+        assert prints("attempt-2 wrong_answer")
