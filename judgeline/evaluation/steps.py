@@ -19,7 +19,8 @@ from judgeline.model.files import Blob
 from judgeline.model.outcome import Fault, Outcome, Step, TestOutcome
 from judgeline.model.problem import Problem
 from judgeline.model.program import Answers, Runnable
-from judgeline.model.verdict import Fact
+from judgeline.model.verdict import Fact, Verdict
+from judgeline.standstill import Standstills
 from judgeline.text import readable
 from judgeline.toolchains.workshop import Workshop
 
@@ -38,21 +39,11 @@ def run_steps(
 ) -> Generator[Outcome, None, None]:
     """One outcome for each step, in order, until one is a `Fault`."""
     slot = Slot(problem, runnable, workshop, core, interrupt)
-    for step in steps:
-        if interrupt:
-            interrupt.check()
-        try:
-            outcome = _run_test(slot, step) if isinstance(step, int) else run_grader(slot, step)
-        except HostError:
-            raise
-        except InfrastructureError as error:
-            yield Fault.of(step, error)
-            return
-        except OSError as error:
-            if error.errno not in _EXHAUSTED:
-                raise
-            raise HostError("host_exhausted", f"A test cannot run: {error.strerror}.") from error
-        yield outcome
+    with Standstills() as standstills:
+        for step in steps:
+            yield (outcome := _run_undisturbed(slot, step, standstills))
+            if isinstance(outcome, Fault):
+                return
 
 
 def blobs_for(problem: Problem, runnable: Runnable, steps: Sequence[Step]) -> set[Blob]:
@@ -70,6 +61,39 @@ def blobs_for(problem: Problem, runnable: Runnable, steps: Sequence[Step]) -> se
             needed.append(entry)
     needed += [runnable.jury[problem.jury_programs.index(program)] for program in jury]
     return set(blobs_in(needed))
+
+
+def _run_undisturbed(slot: Slot, step: Step, standstills: Standstills) -> Outcome:
+    """Runs it again if it may have suffered from the judge's standing still."""
+    for stalled_runs in range(MAX_STALLED_RUNS):  # noqa: B007
+        started = monotonic()
+        outcome = _run_step(slot, step)
+        # A tester's score can be poor without being a failure.
+        is_beyond_doubt = (
+            isinstance(outcome, TestOutcome)
+            and outcome.verdict is Verdict.ACCEPTED
+            and not isinstance(slot.problem.evaluation, Tester)
+        )
+        if is_beyond_doubt or not standstills.any_since(started):
+            break
+    if stalled_runs and isinstance(outcome, TestOutcome):
+        return outcome.replace(stalled_runs=outcome.stalled_runs + stalled_runs)
+    return outcome
+
+
+def _run_step(slot: Slot, step: Step) -> Outcome:
+    if slot.interrupt:
+        slot.interrupt.check()
+    try:
+        return _run_test(slot, step) if isinstance(step, int) else run_grader(slot, step)
+    except HostError:
+        raise
+    except InfrastructureError as error:
+        return Fault.of(step, error)
+    except OSError as error:
+        if error.errno not in _EXHAUSTED:
+            raise
+        raise HostError("host_exhausted", f"A test cannot run: {error.strerror}.") from error
 
 
 def _run_test(slot: Slot, ordinal: int) -> TestOutcome:

@@ -7,6 +7,7 @@ import shlex
 import signal
 from dataclasses import dataclass, replace
 from pathlib import Path
+from time import monotonic
 
 from judgeline.errors import HostError
 from judgeline.interrupt import Interrupt
@@ -20,6 +21,7 @@ from judgeline.sandbox.interface import (
     Sandbox,
     Stop,
 )
+from judgeline.standstill import Standstills
 from judgeline.text import readable
 from judgeline.toolchains.failure import BuildFailure
 
@@ -43,10 +45,12 @@ class Step:
     def run(self, spec: RunSpec, complaint: str, products: Path | None = None) -> str:
         """Gives the log, or raises `BuildFailure`. A run that the host spoilt is repeated."""
         for _ in range(_TRIES):
-            with self.sandbox.start(spec) as container:
+            started = monotonic()
+            with Standstills() as standstills, self.sandbox.start(spec) as container:
                 output = self._read(container)
                 facts = container.wait()
-                if len(output) <= self.limits.log_bytes and self._spoilt_by_host(facts):
+                spoilt = self._spoilt_by_host(facts, standstills.any_since(started))
+                if len(output) <= self.limits.log_bytes and spoilt:
                     wall_ms = spec.limits.wall_ms + _MORE_WALL_MS_PER_TRY
                     spec = replace(spec, limits=replace(spec.limits, wall_ms=wall_ms))
                     continue
@@ -97,11 +101,11 @@ class Step:
         lines = (f"$ {shlex.join(spec.argv)}", log.rstrip("\n"), ending)
         return "".join(f"{line}\n" for line in lines if line)
 
-    def _spoilt_by_host(self, facts: RunFacts) -> bool:
+    def _spoilt_by_host(self, facts: RunFacts, we_stood_still: bool) -> bool:
         if facts.out_of_memory or facts.cpu_ms > self.limits.time_ms:
             return False
         if facts.stopped is Stop.WALL_LIMIT:
-            return facts.wall_ms - facts.stalled_ms <= self.limits.time_ms
+            return we_stood_still or facts.wall_ms - facts.stalled_ms <= self.limits.time_ms
         return facts.stopped is None and facts.signal == signal.SIGKILL
 
     def _limit_passed(self, facts: RunFacts, log_bytes: int, log: str) -> str | None:
