@@ -48,19 +48,17 @@ class Boards:
 
 
 async def _next_board(field: Field, stored: Leaderboard | None) -> tuple[Leaderboard, Table]:
-    latest = field.latest()
-    digests = {attempt: field.phase_rules(attempt).digest for attempt in latest}
+    latest = field.latest
+    digests = {v: field.phase_rules[v].digest for v in {attempt.version for attempt in latest}}
     # It keeps to its rules until other rules have judged every member's latest.
-    if stored and len(set(digests.values())) > 1:
-        digest = stored.digest
-    else:
-        digest = digests[min(latest, key=lambda attempt: attempt.version)]
+    mixed = len(set(digests.values())) > 1
+    digest = stored.digest if stored and mixed else digests[min(digests)]
     table = await field.table(digest)
     content = {
         "digest": digest,
         "problem_version": max(attempt.version for attempt in table.attempts),
         "entries": table.entries,
-        "awaiting_rejudge": tuple(a.submission_id for a in latest if digests[a] != digest),
+        "awaiting_rejudge": tuple(a.submission_id for a in latest if digests[a.version] != digest),
         "bests": table.bests.scores.tobytes() if table.bests else b"",
     }
     if stored and all(getattr(stored, name) == value for name, value in content.items()):

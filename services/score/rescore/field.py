@@ -1,6 +1,7 @@
 """One phase's results as they were read at one moment, and the scores that follow from them."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from judgeline.model.package import Ranking
 from judgeline.scoring.relative import FAILED_SCORE, Bests
@@ -30,11 +31,11 @@ class Field:
     rows: Rows
     _tables: dict[str, Table] = field(default_factory=dict)
 
-    def phase_rules(self, attempt: Attempt) -> PhaseRules:
-        rules = self.rules[attempt.version].phase(self.phase)
-        assert rules is not None
-        return rules
+    @cached_property
+    def phase_rules(self) -> dict[int, PhaseRules]:
+        return {v: found for v, rules in self.rules.items() if (found := rules.phase(self.phase))}
 
+    @cached_property
     def latest(self) -> list[Attempt]:
         return latest_of_each_member(each for each in self.attempts if each.has_verdict)
 
@@ -45,7 +46,7 @@ class Field:
 
     async def score_of(self, attempt: Attempt) -> float:
         """One that its member has replaced is scored as if it joined the field."""
-        table = await self.table(self.phase_rules(attempt).digest)
+        table = await self.table(self.phase_rules[attempt.version].digest)
         for entry in table.entries:
             if (entry.submission_id, entry.attempt) == (attempt.submission_id, attempt.attempt):
                 return entry.score
@@ -56,13 +57,18 @@ class Field:
         return table.bests.joined_by(row).score(row)
 
     async def _rank(self, digest: str) -> Table:
-        attempts = latest_of_each_member(
-            a for a in self.attempts if a.has_verdict and self.phase_rules(a).digest == digest
-        )
+        versions = {
+            version for version, rules in self.phase_rules.items() if rules.digest == digest
+        }
+        attempts = self.latest
+        if len(versions) < len(self.rules):
+            attempts = latest_of_each_member(
+                each for each in self.attempts if each.has_verdict and each.version in versions
+            )
         ranking = self.rules[attempts[0].version].ranking
         bests, scores = None, [_raw_score(attempt) for attempt in attempts]
         if ranking.relative:
-            seed_count = self.phase_rules(attempts[0]).test_count
+            seed_count = self.phase_rules[attempts[0].version].test_count
             name = f"{self.problem_id}/{self.phase}/{digest}"
             rows = await self.rows.of_field(name, attempts, seed_count, ranking.direction)
             bests = Bests.among((row.scores for row in rows), seed_count, ranking.direction)
