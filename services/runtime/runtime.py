@@ -1,6 +1,7 @@
 """What a stage is handed when it starts."""
 
 import asyncio
+import time
 import uuid
 from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack
@@ -24,6 +25,7 @@ from services.store.store import Store
 from services.store.workers import Offer, Worker
 
 _TRIM_SECONDS = 300
+_SILENT_SECONDS = 3
 
 
 class Runtime:
@@ -46,6 +48,7 @@ class Runtime:
         self.http = operations_app(self._obstacle)
         self.offer: Callable[[], Offer | None] = lambda: None
         self.taking_work = False
+        self._unrenewed_since: float | None = None
         self._tasks: set[asyncio.Task[None]] = set()
 
     @cached_property
@@ -80,11 +83,17 @@ class Runtime:
             holding=self.flow.holding,
             expires_at=now() + timedelta(seconds=self.settings.lease_seconds),
         )
+        self._unrenewed_since = self._unrenewed_since or time.monotonic()
         await self.store.workers.renew(worker)
+        self._unrenewed_since = None
 
     def _obstacle(self) -> str | None:
-        if not self.bus.connected:
-            return "not connected to RabbitMQ"
-        if not self.store.connected:
-            return "not connected to MongoDB"
+        # The driver takes half a minute to notice a server that has only gone silent.
+        silent_seconds = time.monotonic() - self._unrenewed_since if self._unrenewed_since else 0
+        answers = {
+            "RabbitMQ": self.bus.connected,
+            "MongoDB": self.store.connected and silent_seconds < _SILENT_SECONDS,
+        }
+        if gone := [server for server, answering in answers.items() if not answering]:
+            return f"not connected to {' or '.join(gone)}"
         return None if self.taking_work else "starting or stopping"

@@ -5,6 +5,7 @@ import importlib
 import signal
 from contextlib import AsyncExitStack, suppress
 
+from judgeline.temporary import process_folder
 from services.runtime.connecting import connect_to_broker, connect_to_database
 from services.runtime.first_samples import start_at_zero
 from services.runtime.http import serving
@@ -22,6 +23,7 @@ async def serve(stage: str) -> None:
     settings = Settings.read()
     configure_logs(stage, settings.log_level)
     start_at_zero(stage)
+    process_folder()  # Removes the temporary files of a predecessor that was killed.
     async with AsyncExitStack() as cleanup:
         runtime = Runtime(stage, settings, cleanup)
         cleanup.callback(runtime.store.close)

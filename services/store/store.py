@@ -1,7 +1,13 @@
 """One connection, and every collection on it."""
 
 from motor.motor_asyncio import AsyncIOMotorClient
-from pymongo.errors import ConnectionFailure, OperationFailure, PyMongoError, WriteConcernError
+from pymongo.errors import (
+    ConnectionFailure,
+    CursorNotFound,
+    OperationFailure,
+    PyMongoError,
+    WriteConcernError,
+)
 
 from judgeline.errors import HostError, InputError
 from services.store.attempts import Attempts
@@ -30,7 +36,8 @@ from services.store.workers import Workers
 
 
 def is_database_outage(error: BaseException) -> bool:
-    return isinstance(error, ConnectionFailure | WriteConcernError) or (
+    # A restart forgets every cursor.
+    return isinstance(error, ConnectionFailure | CursorNotFound | WriteConcernError) or (
         isinstance(error, PyMongoError) and error.timeout
     )
 
