@@ -20,8 +20,8 @@ from services.store.outbox import Item, ItemState
 Send = Callable[[Item], Awaitable[None]]
 
 _SENDERS_PER_CHANNEL = 4
-_LOOK_SECONDS = 0.25
-_COUNT_SECONDS = 5
+_LOOK_SECONDS = 1
+_COUNT_SECONDS = 10
 _LONGEST_WAIT_SECONDS = 300
 _RENEWALS_IN_A_LEASE = 3
 

@@ -36,6 +36,14 @@ def operations_app(obstacle: Callable[[], str | None]) -> Starlette:
 
 
 class _Server(uvicorn.Server):
+    def __init__(self, config: uvicorn.Config) -> None:
+        super().__init__(config)
+        self.closing = asyncio.Event()
+
+    async def main_loop(self) -> None:
+        """The usual one wakes ten times a second, which is most of what an idle stage costs."""
+        await self.closing.wait()
+
     @contextmanager
     def capture_signals(self) -> Iterator[None]:
         """The stage handles signals, and answers health checks while it drains."""
@@ -59,6 +67,7 @@ async def serving(app: Starlette, host: str, port: int) -> AsyncIterator[None]:
         access_log=False,
         lifespan="off",
         server_header=False,
+        date_header=False,
         timeout_graceful_shutdown=_CLOSE_SECONDS,
     )
     server = _Server(config)
@@ -66,5 +75,5 @@ async def serving(app: Starlette, host: str, port: int) -> AsyncIterator[None]:
     try:
         yield
     finally:
-        server.should_exit = True
+        server.closing.set()
         await running

@@ -7,7 +7,7 @@ from services.score.rescore.boards import Boards
 from services.score.rescore.handler import RescoreHandler
 from services.score.rescore.rows import Rows
 
-_SWEEP_SECONDS = 1
+_SWEEP_SECONDS = 2
 
 
 async def start(runtime: Runtime) -> None:
