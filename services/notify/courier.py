@@ -12,7 +12,7 @@ from services.notify.settings import NotifySettings
 from services.runtime import metrics
 from services.runtime.first_samples import start_channel_at_zero
 from services.runtime.logs import log
-from services.runtime.outages import is_outage, outlasting_outages, repeat
+from services.runtime.outages import outlasting_outages, repeat
 from services.runtime.runtime import Runtime
 from services.store.documents import now
 from services.store.outbox import Item, ItemState
@@ -88,15 +88,15 @@ class Courier:
             await self._outbox.update(item, due_at=self._lease_end())
 
         renewing = asyncio.create_task(repeat(renew, 0))
+        timeout_seconds = self._settings.delivery_timeout_seconds
         try:
-            await asyncio.wait_for(send(item), self._settings.delivery_timeout_seconds)
+            await outlasting_outages(lambda: asyncio.wait_for(send(item), timeout_seconds))
         except (NotNow, Undeliverable) as error:
             return error
         except TimeoutError:
-            return NotNow(f"No answer in {self._settings.delivery_timeout_seconds:g} s.")
+            return NotNow(f"No answer in {timeout_seconds:g} s.")
         except Exception as error:
-            if not is_outage(error):
-                log.exception("a delivery failed unexpectedly", id=item.id)
+            log.exception("a delivery failed unexpectedly", id=item.id)
             return NotNow(f"It failed with {type(error).__name__}.")
         finally:
             renewing.cancel()
