@@ -52,6 +52,15 @@ def test_endpoints_are_private_and_lead_to_every_stage(up):
         assert "judgeline_" in httpx.get(url, trust_env=False).text
 
 
+def test_the_printed_link_opens_the_console_without_holding_the_token(up):
+    eventually(lambda: "/sign-in#" in up.output)
+    link = next(word for word in up.output.split() if "/sign-in#" in word)
+    address, _, secret = link.partition("#")
+    assert up.endpoints["token"] not in up.output
+    with httpx.Client(follow_redirects=True, trust_env=False, timeout=60) as browser:
+        assert "<h1>Overview</h1>" in browser.post(address, data={"token": secret}).text
+
+
 def test_everything_listens_on_loopback_only(up):
     for name, pid in up.endpoints["pids"].items():
         addresses = listening_addresses(pid)

@@ -18,7 +18,7 @@ from tests.support.up import PATIENCE_SECONDS
 def tab(browser, pipeline, scene):  # noqa: F811
     """Signed in by the link that `up` prints."""
     base = pipeline["ingest"].url
-    tab = browser.new_page(base_url=base)
+    tab = browser.new_context(base_url=base).new_page()
     tab.set_default_timeout(PATIENCE_SECONDS * 1000)
     tab.faults, tab.addresses = [], []
     tab.on("console", lambda message: message.type == "error" and tab.faults.append(message.text))
@@ -116,7 +116,7 @@ def test_a_trial_is_started_and_shown(page, scene):
 
 
 def test_the_plot_has_a_mark_for_each_point(page, pipeline):
-    submission_id = pipeline.submit(pipeline.add_problem(squares("[700, 1000, 1400]")), PAIRS)
+    submission_id = pipeline.submit(pipeline.add_problem(squares("[1000, 1600, 2500]")), PAIRS)
     pipeline.platform.ending(submission_id)
     page.goto(url("submissions", submission_id))
     page.get_by_role("button", name="Estimate complexity").click()
