@@ -9,7 +9,7 @@ import uvicorn
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from starlette.applications import Starlette
 from starlette.requests import Request
-from starlette.responses import PlainTextResponse, Response
+from starlette.responses import JSONResponse, PlainTextResponse, Response
 from starlette.routing import Route
 
 from judgeline.errors import HostError
@@ -30,8 +30,15 @@ def operations_app(obstacle: Callable[[], str | None]) -> Starlette:
         reason = obstacle()
         return PlainTextResponse(f"{reason or 'ready'}\n", 503 if reason else 200)
 
+    async def no_route(*_: object) -> Response:
+        """A stage adds its own routes as it starts. Until then, a client must try again."""
+        if reason := obstacle():
+            return JSONResponse({"detail": f"The server is {reason}. Try again."}, 503)
+        return JSONResponse({"detail": "Not Found"}, 404)
+
     return Starlette(
-        routes=[Route("/metrics", metrics), Route("/healthz", healthz), Route("/readyz", readyz)]
+        routes=[Route("/metrics", metrics), Route("/healthz", healthz), Route("/readyz", readyz)],
+        exception_handlers={404: no_route},
     )
 
 
