@@ -30,7 +30,7 @@ x-worker: &worker
   <<: *stage
   build: {context: ., target: worker, args: {TOOLCHAINS: "${TOOLCHAINS:-all}"}}
   # docs/deployment.md explains each.
-  cap_add: [SYS_ADMIN, SYS_CHROOT, NET_ADMIN, SETUID, SETGID, SETPCAP, KILL, SYS_NICE, SYS_PTRACE, CHOWN, FOWNER, DAC_OVERRIDE]
+  cap_add: [SYS_ADMIN, SYS_CHROOT, NET_ADMIN, SETUID, SETGID, SETPCAP, KILL, SYS_NICE, CHOWN, DAC_OVERRIDE]
   security_opt: ["seccomp=unconfined", "apparmor=unconfined"]
 
 services:

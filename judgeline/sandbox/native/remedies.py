@@ -28,12 +28,12 @@ def _remedy(complaint: str, proc: Path) -> str:
                 f"{cause} user namespaces for ordinary users. Run `sudo sysctl -w "
                 f"{setting}={allowing}`, and put that setting in /etc/sysctl.d to keep it."
             )
-    if "proc" in complaint and " /proc/" in (proc / "self" / "mountinfo").read_text():
+    if re.search(r"\bproc\b", complaint) and " /proc/" in (proc / "self" / "mountinfo").read_text():
         return (
             "Parts of /proc are masked, so the kernel refuses to mount a new one. Give Docker "
             "`--security-opt systempaths=unconfined`, or a pod `procMount: Unmasked`."
         )
     return (
-        "It has to create namespaces and mounts. In a container, allow that with `--privileged`, "
-        "or in a pod with `privileged: true`. Or use `--sandbox docker`."
+        "It has to create namespaces and mounts. In a container or a pod, give it what "
+        "docs/deployment.md lists for workers, or `--privileged`. Or use `--sandbox docker`."
     )

@@ -22,7 +22,7 @@ spec:
             seccompProfile: {type: Unconfined}
             appArmorProfile: {type: Unconfined}
             capabilities:
-              add: [SYS_ADMIN, SYS_CHROOT, NET_ADMIN, SETUID, SETGID, SETPCAP, KILL, SYS_NICE, SYS_PTRACE, CHOWN, FOWNER, DAC_OVERRIDE]
+              add: [SYS_ADMIN, SYS_CHROOT, NET_ADMIN, SETUID, SETGID, SETPCAP, KILL, SYS_NICE, CHOWN, DAC_OVERRIDE]
       volumes:
         # By default the caches hold up to 14 GiB.
         - {name: scratch, emptyDir: {sizeLimit: 20Gi}}
