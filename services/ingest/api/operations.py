@@ -18,6 +18,8 @@ from services.store.workers import Offer, Worker
 
 router = APIRouter(prefix="/v1", tags=["operations"], dependencies=OPERATORS_ONLY)
 _PATIENCE_SECONDS = 5
+_CHANNELS = asyncio.Semaphore(8)
+"""Asking about a queue takes a channel of the connection that carries submissions."""
 
 
 class WorkerView(Frozen):
@@ -86,7 +88,8 @@ async def _view(
     store, ready = runtime.store, None
     if runtime.bus.connected:
         with suppress(BrokerOutage, TimeoutError):
-            ready = await asyncio.wait_for(runtime.bus.declare(name), _PATIENCE_SECONDS)
+            async with asyncio.timeout(_PATIENCE_SECONDS), _CHANNELS:
+                ready = await runtime.bus.declare(name)
     oldest = await store.judgings.awaiting(name, limit=1) if is_awaited else []
     return QueueView(
         name=name,
