@@ -7,7 +7,12 @@ import re
 import subprocess
 import sys
 from pathlib import Path
+from urllib.parse import urlsplit
 
+import pytest
+
+from services.local.broker_users import BrokerUser, new_secret
+from tests.support.pipeline import new_id
 from tests.support.up import JUDGELINE, PATIENCE_SECONDS, eventually
 
 GUIDE = Path(__file__).resolve().parents[2] / "docs" / "integration.md"
@@ -15,10 +20,26 @@ SETUP, *NAMED = re.findall(r"^```\w+\n(.*?)^```", GUIDE.read_text(), re.DOTALL |
 EXAMPLES = {text.split()[1]: text for text in NAMED}
 
 
-def test_the_guides_examples_do_what_it_says(pipeline, tmp_path):
+@pytest.fixture
+def platform_amqp_url(servers, pipeline):
+    """Of a user with no more than a platform's rights."""
+    ours, name = urlsplit(pipeline.env["JUDGELINE_AMQP_URL"]), new_id("guide")
+    rights = BrokerUser.for_platform("platform", new_secret())
+
+    def call(function, *texts):
+        arguments = ", ".join(f"<<{json.dumps(text)}>>" for text in (name, *texts, "tests"))
+        servers.in_broker(f"rabbit_auth_backend_internal:{function}({arguments})")
+
+    call("add_user", rights.password)
+    call("set_permissions", ours.path[1:], rights.configure, rights.write, rights.read)
+    yield f"amqp://{name}:{rights.password}@{ours.hostname}:{ours.port}{ours.path}"
+    call("delete_user")
+
+
+def test_the_guides_examples_do_what_it_says(pipeline, platform_amqp_url, tmp_path):
     assert set(EXAMPLES) == {"consume.py", "publish.py", "submit.sh", "follow.py"}
     env = os.environ | {
-        "AMQP_URL": pipeline.env["JUDGELINE_AMQP_URL"],
+        "AMQP_URL": platform_amqp_url,
         "JUDGELINE_URL": pipeline["ingest"].url,
         "JUDGELINE_TOKEN": pipeline.token,
         "PATH": f"{Path(JUDGELINE).parent}:{os.environ['PATH']}",
