@@ -124,3 +124,19 @@ def test_javac_can_use_its_class_data_archive(workshop_with, catalog):
     source = catalog.get("java21").smoke
     log = build(workshop, "java21", source, BuildLimits(log_bytes=MIB)).log
     assert "javac.Main source: shared objects file (top)" in log
+
+
+@pytest.mark.parametrize("id", ["cpp11-gcc", "cpp17-gcc", "cpp20-gcc", "cpp23-gcc"])
+def test_a_target_pragma_may_come_before_the_headers(workshop, id):
+    source = """#define _GLIBCXX_ASSERTIONS
+        #pragma GCC optimize("O3")
+        #pragma GCC target("sse4.2,popcnt")
+        #include <cstdio>
+        #include <vector>
+        int main() {
+            std::vector<int> v(2);
+            std::scanf("%d %d", &v[0], &v[1]);
+            std::printf("%d", v[0] + v[1]);
+        }
+    """
+    assert output_of(workshop, build(workshop, id, source)) == "42"

@@ -34,8 +34,8 @@ templates:
                 -u, pthread_mutex_unlock, -u, pthread_once, -u, pthread_rwlock_rdlock, -u, pthread_rwlock_unlock,
                 -u, pthread_rwlock_wrlock, -u, pthread_setspecific, -u, sched_yield]
     build:
-      command: ["/toolchain/bin/{compiler}", "{flags}", -static, -s, "{precompiled}", -idirafter, .,
-                -x, c++, "{sources}", -o, /tmp/out/program, "{threads}"]
+      command: ["/toolchain/bin/{compiler}", "{flags}", -static, -s, "{precompiled}", -isystem, /tmp/include,
+                -idirafter, ., -x, c++, "{sources}", -o, /tmp/out/program, "{threads}"]
       precompiled:
         header: bits/stdc++.h
         command: ["/toolchain/bin/{compiler}", "{flags}", -static, -c, -x, c++-header, /precompiled/precompiled.h,
@@ -43,7 +43,19 @@ templates:
     out_of_memory: "instance of 'std::bad_alloc'"
   c-gcc: {extends: c, environment: gcc, values: {compiler: gcc}}
   c-clang: {extends: c, environment: clang, values: {compiler: clang}}
-  cpp-gcc: {extends: cpp, environment: gcc, values: {compiler: g++}}
+  cpp-gcc:
+    extends: cpp
+    environment: gcc
+    values: {compiler: g++}
+    build:
+      files:
+        # Implicit destructors ignore `#pragma GCC target`, so an allocator that was declared under it
+        # cannot be inlined into them. Since GCC 13 libstdc++ insists on that, and vectors do not compile.
+        include/bits/allocator.h: |
+          #pragma push_macro("__always_inline__")
+          #define __always_inline__ __unused__
+          #include_next <bits/allocator.h>
+          #pragma pop_macro("__always_inline__")
   cpp-clang: {extends: cpp, environment: clang, values: {compiler: clang++}}
 
 toolchains:
