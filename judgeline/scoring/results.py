@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from judgeline.model.evaluation import AnyOutput, Compare
 from judgeline.model.groups import Group
 from judgeline.model.problem import Problem, Visibility
 from judgeline.model.program import Rejection
@@ -65,6 +66,8 @@ def judged(problem: Problem, replay: Replay) -> Result:
         failed_test=blamed,
         isolation=", ".join(sorted(filter(None, isolations))) or None,
     )
+    if not blamed and problem.evaluation == Compare(rule=AnyOutput()):
+        return result.replace(detail="The program ran to its end. Its output is not checked.")
     return result.replace(detail=describe(result, tests[blamed] if blamed else None))
 
 

@@ -43,6 +43,7 @@ def test_a_custom_run_takes_any_output_and_builds_no_jury_program():
     assert problem.visible_excerpt_bytes == 65_536
     result = result_of(problem, {"output": "hello"})
     assert (result.verdict, result.tests[0].output) == (AC, "hello")
+    assert result.detail == "The program ran to its end. Its output is not checked."
 
 
 @pytest.mark.parametrize(
