@@ -35,12 +35,20 @@ def admit_answers(problem: Problem, submission: Submission, blobs: BlobFolder) -
 
 def _choose(tests: list[str], files: Mapping[str, Path]) -> dict[str, str]:
     """For each test the answer nearest the top of the zip. Case does not count, as on Windows."""
-    by_file_name = {f"{test}.out".lower(): test for test in tests}
+    by_ending: dict[str, list[str]] = {}
+    for test in tests:
+        for ending in _endings(f"{test}.out"):
+            by_ending.setdefault(ending, []).append(test)
     chosen: dict[str, str] = {}
     for name in sorted(files, key=lambda name: name.count("/")):
-        test = by_file_name.get(name.rpartition("/")[2].lower())
-        if test is None:
+        meant = next((by_ending[ending] for ending in _endings(name) if ending in by_ending), None)
+        if meant is None:
             continue
+        test, *rivals = sorted(meant, key=lambda test: test.count("/"))
+        if rivals and rivals[0].count("/") == test.count("/"):
+            raise UploadError(
+                f"{shown(name)} could answer test {test} or {rivals[0]}; put it in its folder"
+            )
         first = chosen.setdefault(test, name)
         if first != name and first.count("/") == name.count("/"):
             raise UploadError(
@@ -53,3 +61,9 @@ def _choose(tests: list[str], files: Mapping[str, Path]) -> dict[str, str]:
             f"and it holds {held or 'nothing'}"
         )
     return chosen
+
+
+def _endings(path: str) -> list[str]:
+    """The path, then with one leading folder less each time."""
+    parts = path.lower().split("/")
+    return ["/".join(parts[start:]) for start in range(len(parts))]

@@ -88,6 +88,8 @@ class DataReader:
         for name in sorted(names):
             if name.endswith(".in") or name.lower() in {"sample", "secret"} - names:
                 raise PackageError(shown(f"data/{name}"), "tests belong in sample/ or secret/")
+        if self._metadata.takes_answers and "secret" in names:
+            return {"secret"}  # The samples' answers are public, so nobody is asked for them.
         return names & {"sample", "secret"}
 
     def _refuse_or_skip_link(self, entry: str, *, might_be_group: bool) -> None:

@@ -20,7 +20,7 @@ from judgeline.formats.kattis.solutions import SolutionReader, Source, find_sour
 from judgeline.formats.kattis.worth import Worth
 from judgeline.formats.overrides import DEFAULT_TIME_MS
 from judgeline.formats.root import PackageRoot, shown
-from judgeline.model.admission import TakesProgram
+from judgeline.model.admission import TakesAnswers, TakesProgram
 from judgeline.model.base import GIB, KIB, MIB
 from judgeline.model.evaluation import Compare, Interactor
 from judgeline.model.groups import Group
@@ -57,7 +57,7 @@ def load_kattis(root: PackageRoot, catalog: Catalog) -> Package:
         scoring=scoring,
         evaluation=evaluation or Compare(rule=reader.comparison),
         limits=_limits(metadata, reader.tests),
-        takes=takes,
+        takes=TakesAnswers() if metadata.takes_answers else takes,
         precedence=EARLY_REFUSAL_FIRST if isinstance(evaluation, Interactor) else LIMITS_FIRST,
         feedback=metadata.feedback,
     )
@@ -65,13 +65,20 @@ def load_kattis(root: PackageRoot, catalog: Catalog) -> Package:
         root.warn("static_validator", "is not run")
     legacy_folders = LEGACY_SCORING_FOLDERS if _is_scored(metadata) else LEGACY_FOLDERS
     rules = Rules(root, legacy_folders if metadata.is_legacy else NEW_FOLDERS)
+    solutions = tuple(SolutionReader(programs, rules, problem, takes).read(sources))
+    if metadata.takes_answers:
+        solutions = tuple(
+            s.replace(program=None, faster_program=None, skip_reason="the problem takes answers")
+            for s in solutions
+        )
     limits = metadata.limits
+    lacks_limit = not (limits.time_limit or metadata.takes_answers)
     return Package(
-        type="standard-io@1",
+        type="output-only@1" if metadata.takes_answers else "standard-io@1",
         name=shown(metadata.title) or root.name,
         phases=(Phase(problem=problem),),
-        solutions=tuple(SolutionReader(programs, rules, problem, takes).read(sources)),
-        time_limit_rule=None if limits.time_limit else _time_limit_rule(metadata),
+        solutions=solutions,
+        time_limit_rule=_time_limit_rule(metadata) if lacks_limit else None,
         time_safety_margin=limits.time_multipliers.time_limit_to_tle
         or limits.time_safety_margin
         or (2 if metadata.is_legacy else 1.5),

@@ -18,7 +18,7 @@ INI_FILE = "domjudge-problem.ini"
 TIME_LIMIT_FILE = ".timelimit"
 _NEW_VERSIONS = ("2023-07-draft", "2023-07", "2025-09-draft", "2025-09")
 _LEGACY_VERSIONS = ("legacy", "legacy-icpc")
-_TYPES = ("pass-fail", "scoring", "interactive", "multi-pass")
+_TYPES = ("pass-fail", "scoring", "interactive", "multi-pass", "submit-answer")
 _VALIDATIONS = ("default", "custom", "score", "interactive", "multi-pass")
 
 
@@ -98,6 +98,10 @@ class Metadata(Lenient):
     def minimises(self) -> bool:
         return "min" in (self.grading.objective, self.scoring.objective)
 
+    @property
+    def takes_answers(self) -> bool:
+        return self.says("submit-answer")
+
     def says(self, word: str) -> bool:
         """Whether the word stands in `type` or in `validation`, which both have held."""
         return word in (*self.type, *self.validation)
@@ -123,6 +127,8 @@ def read_metadata(root: PackageRoot) -> Metadata:
         root.warn(METADATA_FILE, "limits.time_multipliers is a number, not a map, and is ignored")
         del stated["time_multipliers"]
     metadata = Metadata.checked(data, root, METADATA_FILE)
+    if metadata.takes_answers and any(map(metadata.says, ("interactive", "multi-pass"))):
+        raise PackageError(METADATA_FILE, "submit-answer cannot be interactive or multi-pass")
     if (version := metadata.problem_format_version) not in (*_LEGACY_VERSIONS, *_NEW_VERSIONS):
         root.warn(METADATA_FILE, f"unknown version {version!r} is read as {_NEW_VERSIONS[-1]}")
     ini = _read_ini(root)

@@ -86,6 +86,7 @@ LEGACY_SCORING_FOLDERS = LEGACY_FOLDERS | {
 class Rules:
     def __init__(self, root: PackageRoot, by_folder: dict[str, Rule]) -> None:
         stated = read_settings(root, RULES_FILE)
+        by_folder = by_folder | {"runtime_error": by_folder["run_time_error"]}  # A common slip.
         self._by_pattern = dict(by_folder)
         self._parts: dict[str, list[tuple[str, Rule]]] = {}
         for key, data in stated.items():
