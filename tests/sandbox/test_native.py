@@ -14,6 +14,7 @@ from judgeline.sandbox.backends import open_sandbox
 from judgeline.sandbox.interface import PIPE, Channel, Collection, Direction, Stop
 from judgeline.sandbox.native.own_cgroups import UNIFIED, own_cgroups
 from tests.support.sandbox import Runner, descendants, finish, read_some
+from tests.support.up import eventually, is_running
 
 NAMESPACES = [f"/proc/self/ns/{kind}" for kind in ("pid", "mnt", "net", "ipc", "uts", "cgroup")]
 
@@ -134,6 +135,7 @@ def test_a_killed_launcher_fails_its_runs_and_is_replaced(own, caplog):
         os.kill(launcher, signal.SIGKILL)
         with pytest.raises(InfrastructureError, match="killed"):
             container.wait()
+    eventually(lambda: not is_running(launcher))
     assert run("load", "exit", 4).facts.exit_code == 4
     assert "launcher ended" in caplog.text
 
