@@ -164,8 +164,8 @@ def _with_margin(
         return problem.limits_for(problem.test(ordinal), toolchain).time_ms
 
     timed_out = [n for n, test in tests.items() if test.verdict == Verdict.TIME_LIMIT]
-    claims = solution.expectations
-    if timed_out and any((Verdict.TIME_LIMIT,) in (c.required, c.overall) for c in claims):
+    wanted = [set(each) for c in solution.expectations for each in (c.required, c.overall)]
+    if timed_out and any(each - {Verdict.OUTPUT_LIMIT} == {Verdict.TIME_LIMIT} for each in wanted):
         ordinals = timed_out + [n for n in range(1, len(problem.tests) + 1) if n not in tests]
         limits_ms = [round(limit_ms(n) * package.time_safety_margin) for n in ordinals]
         roomy = _with_time_limits(excerpt(problem, ordinals, stop_on_failure=True), limits_ms)

@@ -171,6 +171,8 @@ class PackageRoot:
     @contextmanager
     def _open(self, name: str) -> Iterator[BinaryIO]:
         if not self.is_file(name):
+            if (self._folder / name).is_symlink():
+                raise PackageError(shown(name), "is a link to no file in the package")
             raise PackageError(shown(name), "is missing, or is not a file")
         with _naming(name):
             file = self.path(name).open("rb")

@@ -74,6 +74,11 @@ def test_a_slow_solution_is_given_more_time_to_measure_its_margin(verify):
     assert row["time_ms"] >= 600
 
 
+def test_a_loop_that_prints_for_ever_counts_as_too_slow(verify):
+    status, rows = verify(LIMIT, {"time_limit_exceeded/a.py": "while True: print('x' * 9999)"})
+    assert (status, rows["time_limit_exceeded/a.py"]["verdict"]) == (0, "output_limit_exceeded")
+
+
 @pytest.mark.parametrize(("limit", "ok"), [("time_resolution", True), ("time_limit", False)])
 def test_a_late_crash_gets_extra_time_only_under_a_derived_limit(verify, limit, ok):
     late = "import time\nwhile time.process_time() < 0.7: pass\n1 / 0"

@@ -65,7 +65,7 @@ def test_a_package_survives_being_stored(clean):
     ("change", "message"),
     [
         ({"data/secret/2.in": Link("../../../outside")}, "data/secret/2.in: leads outside"),
-        ({"data/secret/2.in": Link("gone")}, "data/secret/2.in: is missing"),
+        ({"data/secret/2.in": Link("gone")}, "data/secret/2.in: is a link to no file"),
         ({"data/secret/again": Link(".")}, "data/secret/again: is a loop"),
         ({"data/secret/2.ans": "2\n".encode("utf-16-le")}, "data/secret/2.ans: is not UTF-8"),
         ({"problem.yaml": "#" * MIB}, "problem.yaml: is larger than"),

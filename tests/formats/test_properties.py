@@ -15,6 +15,7 @@ from judgeline.formats.kattis.rules import Rule
 from judgeline.formats.load import load_package
 from judgeline.model.outcome import TestOutcome
 from judgeline.model.package import Package
+from judgeline.model.problem import JuryScore
 from judgeline.scoring.advance import Done, advance
 from tests.support.packages import DOUBLE, kattis, write_package, zip_package
 from tests.support.polygon import group, polygon
@@ -83,7 +84,11 @@ def check_loads_or_names_a_file(load, files, **options):
         assert error.file and error.cause and str(error).encode()
     else:
         assert Package.model_validate_json(package.model_dump_json()) == package
-        assert flawless_result(package.problem).status in ("judged", "infrastructure_failure")
+        result = flawless_result(package.problem)
+        if any(test.jury_score is JuryScore.REQUIRED for test in package.problem.tests):
+            assert result.status == "infrastructure_failure"  # These outcomes carry no score.
+        else:
+            assert (result.status, result.verdict) == ("judged", "accepted")
 
 
 @seeded

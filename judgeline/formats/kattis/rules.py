@@ -16,7 +16,8 @@ Code = Literal["AC", "WA", "TLE", "RTE"]
 VERDICTS: dict[Code, tuple[Verdict, ...]] = {
     "AC": (Verdict.ACCEPTED,),
     "WA": (Verdict.WRONG_ANSWER, Verdict.OUTPUT_LIMIT),
-    "TLE": (Verdict.TIME_LIMIT,),
+    # The format's own tools let a program print until its time is up. We stop it sooner.
+    "TLE": (Verdict.TIME_LIMIT, Verdict.OUTPUT_LIMIT),
     "RTE": (Verdict.RUNTIME_ERROR, Verdict.MEMORY_LIMIT, Verdict.OUTPUT_LIMIT),
 }
 
@@ -86,7 +87,6 @@ LEGACY_SCORING_FOLDERS = LEGACY_FOLDERS | {
 class Rules:
     def __init__(self, root: PackageRoot, by_folder: dict[str, Rule]) -> None:
         stated = read_settings(root, RULES_FILE)
-        by_folder = by_folder | {"runtime_error": by_folder["run_time_error"]}  # A common slip.
         self._by_pattern = dict(by_folder)
         self._parts: dict[str, list[tuple[str, Rule]]] = {}
         for key, data in stated.items():

@@ -159,9 +159,3 @@ def test_patterns(pattern, matched):
 def test_a_pattern_that_multiplies_is_refused():
     with pytest.raises(ValueError, match="more than 1000"):
         matches("{a,b}" * 40, "a")
-
-
-def test_the_folder_for_crashes_may_be_spelled_runtime_error(load):
-    files = {"submissions/runtime_error/a.py": "1 / 0", "submissions/run_time_error/a.py": "1 / 0"}
-    usual, other = load("", files).solutions
-    assert usual.expectations == other.expectations
