@@ -6,7 +6,6 @@ import hashlib
 import json
 from dataclasses import dataclass
 from datetime import timedelta
-from functools import partial
 
 from pydantic import ValidationError
 from pydantic_core import from_json, to_json
@@ -18,19 +17,18 @@ from judgeline.model.files import Blob
 from judgeline.model.package import MAIN_PHASE
 from judgeline.model.program import Submission
 from judgeline.scoring.modes import Mode
-from judgeline.scoring.results import skipped
 from services.ingest.download import download
+from services.ingest.entry_phases import in_entry_phases
 from services.ingest.json_limits import check_shape
 from services.ingest.refusal import Conflict, Refusal, TooLarge
 from services.ingest.settings import IngestSettings
 from services.runtime import metrics
 from services.runtime.logs import log
 from services.runtime.marathons import Marathons
-from services.runtime.phases import reason_to_skip
 from services.store.contests import ContestRules
 from services.store.documents import now
 from services.store.downloads import Download
-from services.store.judgings import Judging, Stage
+from services.store.judgings import Judging
 from services.store.store import Store
 from services.store.submissions import Request, SubmissionRecord
 
@@ -93,17 +91,10 @@ class Intake:
         return [judging for judging in judgings if judging.revision == 0]
 
     async def _plan(self, stored: SubmissionRecord, rules: ContestRules | None) -> list[Judging]:
-        first = partial(Judging.of, stored, attempt=1, lane=Lane.LIVE, at=stored.received_at)
-        if rules is None:
-            return [first(phase=MAIN_PHASE)]
-        contest = await self.store.contests.of(stored.problem_id)
-        planned = []
-        for phase in rules.entry_phases[: None if stored.request.mode is Mode.SUBMIT else 1]:
-            judging = first(phase=phase.name)
-            if reason := reason_to_skip(phase, contest, stored.submitted_at, stored.received_at):
-                judging = judging.replace(stage=Stage.SCORE, early_result=skipped(reason))
-            planned.append(judging)
-        return planned
+        first = Judging.of(
+            stored, phase=MAIN_PHASE, attempt=1, lane=Lane.LIVE, at=stored.received_at
+        )
+        return await in_entry_phases(self.store, first, rules)
 
     async def _record(self, event: SubmissionReceived) -> SubmissionRecord:
         received_at = now()

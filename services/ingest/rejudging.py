@@ -9,10 +9,13 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from contracts.work import Lane
+from judgeline.model.package import MAIN_PHASE
 from judgeline.model.result import Status
 from judgeline.scoring.modes import Mode
+from services.ingest.entry_phases import in_entry_phases
 from services.runtime.logs import log
 from services.runtime.runtime import Runtime
+from services.store.contests import ContestRules
 from services.store.documents import now
 from services.store.judgings import Judging, Pin, Stage, latest_attempts
 from services.store.rejudges import Rejudge, Selection
@@ -73,11 +76,40 @@ class Rejudging:
         ids = await judgings.submission_ids(order.selection, after=order.reached, limit=_PAGE)
         pins: dict[str, Pin | None] = {}
         for submission_id in ids:
-            for latest in latest_attempts(await judgings.of_submission(submission_id)):
-                if latest.problem_id not in pins:
-                    pins[latest.problem_id] = await self._pin(latest.problem_id, order.version)
-                await self._again(latest, order, pins[latest.problem_id])
+            attempts = latest_attempts(await judgings.of_submission(submission_id))
+            if not attempts:  # Retention has removed it since.
+                continue
+            if (problem_id := attempts[0].problem_id) not in pins:
+                pins[problem_id] = await self._pin(problem_id, order.version)
+            await self._submission_again(attempts, order, pins[problem_id])
         return order.replace(reached=ids[-1]) if ids else order.replace(all_ordered=True)
+
+    async def _submission_again(
+        self, attempts: list[Judging], order: Rejudge, pin: Pin | None
+    ) -> None:
+        """The version may have other phases than the submission has had."""
+        if pin:
+            rules = await self.runtime.marathons.rules_of(attempts[0].problem_id, pin.version)
+            await self._enter_new_phases(attempts, order, pin, rules)
+            names = [phase.name for phase in rules.phases] if rules else [MAIN_PHASE]
+            attempts = [latest for latest in attempts if latest.phase in names]
+        for latest in attempts:
+            await self._again(latest, order, pin)
+
+    async def _enter_new_phases(
+        self, attempts: list[Judging], order: Rejudge, pin: Pin, rules: ContestRules | None
+    ) -> None:
+        store = self.runtime.store
+        # A copy that died may have entered only some of them.
+        if begun := [latest for latest in attempts if latest.rejudge_id == order.id]:
+            pattern = _attempt_like(begun[0], begun[0].attempt, order, pin)
+        elif any(is_chosen(latest, order, pin) for latest in attempts):
+            pattern = _next_attempt(max(attempts, key=lambda latest: latest.attempt), order, pin)
+        else:
+            return
+        for judging in await in_entry_phases(store, pattern, rules):
+            if all(judging.phase != latest.phase for latest in attempts):
+                await self.runtime.flow.dispatch(await store.judgings.insert_once(judging))
 
     async def _again(self, latest: Judging, order: Rejudge, pin: Pin | None) -> None:
         flow, judgings = self.runtime.flow, self.runtime.store.judgings
@@ -102,6 +134,10 @@ class Rejudging:
 
 def _next_attempt(latest: Judging, order: Rejudge, pin: Pin | None) -> Judging:
     attempt = latest.attempt if order.preview else latest.attempt + 1
+    return _attempt_like(latest, attempt, order, pin)
+
+
+def _attempt_like(latest: Judging, attempt: int, order: Rejudge, pin: Pin | None) -> Judging:
     name = f"preview-{order.id}" if order.preview else attempt
     return Judging(
         id=f"{latest.submission_id}/{latest.phase}/{name}",

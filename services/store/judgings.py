@@ -169,9 +169,13 @@ class Judging(Document):
 
 
 def latest_attempts(judgings: Iterable[Judging]) -> list[Judging]:
-    """The one that counts, for each phase of one submission."""
+    """The one that counts, for each phase of one submission.
+
+    Once it is rejudged as a marathon's, its attempts at the main phase lapse, and the reverse.
+    """
     in_order = sorted(judgings, key=lambda judging: judging.attempt)
-    return list({judging.phase: judging for judging in in_order}.values())
+    alike = (j for j in in_order if (j.phase == MAIN_PHASE) == (in_order[-1].phase == MAIN_PHASE))
+    return list({judging.phase: judging for judging in alike}.values())
 
 
 class Judgings(Collection[Judging]):

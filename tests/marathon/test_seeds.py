@@ -124,20 +124,36 @@ def test_a_solution_cannot_forge_its_score(marathon, tester, expected):
     assert ending(marathon(source, tester)) == expected
 
 
+FRAGILE = "print('Score =', int(ask()))"
+
+
 @pytest.mark.parametrize(
-    ("source", "answer", "verdict"),
-    [("print('seven')", "ask() or -1", "wrong_answer"), ("1 / 0", "ask()", "runtime_error")],
+    ("source", "tester", "verdict"),
+    [
+        ("print('seven')", FRAGILE, "wrong_answer"),
+        ("pass", FRAGILE, "wrong_answer"),
+        ("1 / 0", FRAGILE, "runtime_error"),
+        ("print('seven')", "ask(); print('Not a number')", "wrong_answer"),
+        ("pass", "print('Score =', int(start().stdout.read()))", "wrong_answer"),
+        (SLEEPS, "start().communicate('7', timeout=1)", "wrong_answer"),
+    ],
 )
-def test_a_solution_that_brings_the_tester_down_gets_a_verdict(marathon, source, answer, verdict):
-    assert ending(marathon(source, f"print('Score =', int({answer}))")) == (verdict, -1)
+def test_a_solution_that_brings_the_tester_down_gets_a_verdict(marathon, source, tester, verdict):
+    assert ending(marathon(source, tester)) == (verdict, -1)
+
+
+def test_a_secret_seed_tells_how_the_tester_ended_but_not_what_it_said(marathon):
+    secret = {"example": None, "system": phase(MARKER_SEED)}
+    (test,) = marathon("print(5)", "ask(); exit(str(seed))", **secret).tests
+    assert test.message == "The tester could not score this answer, and ended with exit code 1."
+    assert test.jury_message == MARKER_SEED
 
 
 @pytest.mark.parametrize(
     ("tester", "breach"),
     [
         ("exit(4)", "ended with exit code 4"),
-        ("ask(); print('Score = 1'); exit(1)", "ended with exit code 1"),
-        ("ask(); print('Points: 1')", "printed no score"),
+        ("print('Points: 1')", "printed no score"),
         ("print('Score = 1')", "never ran the -exec command"),
         ("ask(); ask(); print('Score = 1')", "ran the -exec command more than once"),
     ],
@@ -146,6 +162,10 @@ def test_a_broken_tester_is_our_failure(marathon, tester, breach):
     result = marathon("print(5)", tester)
     assert (result.cause, result.score) == ("broken_tester", None)
     assert result.detail == f"The problem's tester {breach}."
+
+
+def test_a_tester_that_fails_before_it_asks_is_our_failure(marathon):
+    assert marathon(SLEEPS, "start(); time.sleep(0.3); exit(4)").cause == "broken_tester"
 
 
 def test_a_tester_that_hangs_is_our_failure(marathon):

@@ -23,9 +23,9 @@ def scoring(*scores):
 class Contest:
     """One seed in each phase, unless `settings` say otherwise."""
 
-    def __init__(self, pipeline, **settings):
+    def __init__(self, pipeline, problem_id=None, **settings):
         self.pipeline = pipeline
-        self.id = new_id("marathon")
+        self.id = problem_id or new_id("marathon")
         self.url = f"/v1/problems/{self.id}"
         self.settings = {
             "name": "Say a number",
@@ -35,10 +35,10 @@ class Contest:
         } | settings
         self.add_version()
 
-    def add_version(self, score=HONEST, **settings):
+    def add_version(self, score=HONEST, prelude="", **settings):
         folder = self.pipeline.folder / new_id("package")
         folder.mkdir()
-        (folder / "tester.py").write_text(TESTER.format(score=score))
+        (folder / "tester.py").write_text(prelude + TESTER.format(score=score))
         (folder / "config.yml").write_text(config(**self.settings | settings))
         self.pipeline.add_problem(folder, self.id)
 
@@ -51,6 +51,15 @@ class Contest:
         reply = self.pipeline.http.get(f"{self.url}/{path}")
         assert reply.is_success, reply.text
         return reply.json()
+
+    def rejudge(self, **order):
+        """Returns its changes, once all that follows from it is done."""
+        http = self.pipeline.http
+        made = http.post("/v1/rejudges", json={"problem_id": self.id, **order}).json()
+        url = f"/v1/rejudges/{made['rejudge_id']}"
+        eventually(lambda: http.get(url).json()["done"])
+        self.settle()
+        return http.get(f"{url}/changes").json()["changes"]
 
     def address(self, member):
         return f"{member}@{self.id}.example"

@@ -16,13 +16,16 @@ from tests.support.stages import free_port
 class MailServer:
     """Refuses `nobody@...` for good. It can be stopped and started again on the same port."""
 
-    def __init__(self):
+    def __init__(self, **options):
+        self._options = options
         self.port = free_port()
         self.received = []
         self._controller = None
 
     def start(self):
-        self._controller = Controller(self, hostname="127.0.0.1", port=self.port, ready_timeout=60)
+        self._controller = Controller(
+            self, hostname="127.0.0.1", port=self.port, ready_timeout=60, **self._options
+        )
         self._controller.start()
 
     def stop(self):

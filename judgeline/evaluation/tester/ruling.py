@@ -14,7 +14,6 @@ from judgeline.model.verdict import Fact
 from judgeline.sandbox.interface import Stop
 
 FAILED_SCORE = -1.0
-_NO_SCORE = "The tester could not score this answer."
 
 
 @dataclass(frozen=True)
@@ -30,7 +29,8 @@ def rule_on(session: Session) -> Ruling:
     statement, run = session.statement, session.run
     own_failure = failure_of_solution(session)
     if statement is None:
-        return own_failure or Ruling(Fact.REFUSED, message=_NO_SCORE)
+        message = f"The tester could not score this answer, and {failure_of_tester(session)}."
+        return own_failure or Ruling(Fact.REFUSED, message=message)
     if not statement.is_usable:
         message = "The answer's score is not a number, or is too large."
         return own_failure or Ruling(Fact.REFUSED, message=message)
@@ -67,6 +67,17 @@ def failure_of_tester(session: Session) -> str:
     if facts.stopped:
         return "ran out of time"
     return "printed no score" if facts.exit_code == 0 else f"ended with {ending_of(facts)}"
+
+
+def solution_took_part(session: Session) -> bool:
+    """Whether it was asked, spoke or ended by itself.
+
+    From then on, a tester's own fault looks the same as one that a bad, empty or late answer set
+    off. Calling it ours would let any contestant hold up everyone's results.
+    """
+    run = session.run
+    has_acted = bool(session.input or run.output) or run.facts.stopped is None
+    return session.connections > 0 and has_acted
 
 
 def may_not_be_its_fault(session: Session, ruling: Ruling) -> bool:

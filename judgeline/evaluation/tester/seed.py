@@ -30,7 +30,7 @@ def run_seed(slot: Slot, ordinal: int, evaluation: Tester) -> TestOutcome:
         case.excerpt_bytes = _room_bytes(case)
         for patience in _PATIENCES:
             session = hold_session(case, evaluation, cores, patience=patience)
-            _require_a_working_tester(session, case, evaluation, cores)
+            _require_a_working_tester(session, case)
             ruling = rules.rule_on(session)
             if not rules.may_not_be_its_fault(session, ruling):
                 break
@@ -43,25 +43,17 @@ def run_seed(slot: Slot, ordinal: int, evaluation: Tester) -> TestOutcome:
     )
 
 
-def _require_a_working_tester(
-    session: Session, case: Case, evaluation: Tester, cores: tuple[int, ...]
-) -> None:
-    """A tester that gives no score is broken, unless it is the solution that brought it down.
-
-    It is, when the solution failed by itself, or when the tester can score a silent solution.
-    """
+def _require_a_working_tester(session: Session, case: Case) -> None:
+    """A tester that gives no score is broken, unless the solution may have brought it down."""
     if session.connections > 1:
         breach = "ran the -exec command more than once"
     elif session.statement:
         if session.connections:
             return
         breach = "never ran the -exec command"
+    elif rules.solution_took_part(session):
+        return
     else:
-        if session.connections and (
-            (rules.failure_of_solution(session) and not session.tester.stopped)
-            or hold_session(case, evaluation, cores, patience=1, silent=True).statement
-        ):
-            return
         breach = rules.failure_of_tester(session)
     said = readable(_tester_text(session)[-_EXCERPT_BYTES:])
     raise BrokenJury("tester", breach, f"{case.test.name}\n{said}".rstrip())

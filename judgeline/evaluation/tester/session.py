@@ -36,16 +36,16 @@ class Session:
 
 
 def hold_session(
-    case: Case, evaluation: Tester, cores: tuple[int, ...], *, patience: int, silent: bool = False
+    case: Case, evaluation: Tester, cores: tuple[int, ...], *, patience: int
 ) -> Session:
-    """`patience` multiplies our guard. With `silent`, a program that ends at once stands in."""
+    """`patience` multiplies our guard."""
     keeps_own_time = evaluation.program.protocol is JuryProtocol.TOPCODER
     time_ms = case.limits.time_ms
     guard_ms = patience * (2 * time_ms + _UNTIMED_MS if keeps_own_time else time_ms + SLACK_MS)
     wall_ms = guard_ms + evaluation.program.limits.time_ms
     tester_spec = _held_to(_tester_spec(case, evaluation), cores, wall_ms, wall_ms)
     spec = _held_to(case.interactive_spec(), cores, wall_ms if keeps_own_time else time_ms, wall_ms)
-    spec = replace(spec, held=True, argv=("/bin/sh", "-c", ":") if silent else spec.argv)
+    spec = replace(spec, held=True)
     with (
         Loop(case.slot.interrupt) as loop,
         Backlog() as inputs,

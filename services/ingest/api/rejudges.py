@@ -109,7 +109,7 @@ async def list_changes(
     page = await store.judgings.of_rejudge(rejudge.id, after=after, limit=limit)
     earlier = await store.judgings.among([judging.replaces_id for judging in page])
     endings = {judging.id: judging.ending for judging in earlier}
-    changes = [_change(judging, endings[judging.replaces_id]) for judging in page]
+    changes = [_change(judging, endings.get(judging.replaces_id)) for judging in page]
     return Changes(
         changes=[change for change in changes if change and change.before != change.after],
         next=page[-1].id if len(page) == limit else None,

@@ -16,13 +16,6 @@ def placements(mails):
     return sorted((mail["revision"], mail["memberHandle"], mail["placement"]) for mail in mails)
 
 
-def rejudge(contest, **order):
-    http = contest.pipeline.http
-    made = http.post("/v1/rejudges", json={"problem_id": contest.id, **order}).json()
-    eventually(lambda: http.get(f"/v1/rejudges/{made['rejudge_id']}").json()["done"])
-    contest.settle()
-
-
 def opened(pipeline, **solutions):
     contest = Contest(pipeline, example=None)
     contest.post("phases/open/open")
@@ -31,7 +24,7 @@ def opened(pipeline, **solutions):
     return contest
 
 
-def test_hold_release_and_a_correction(world):
+def test_held_emails_go_out_once_on_release(world):
     contest = opened(world.pipeline, ann=scoring(1), bob=scoring(2))
     assert reasons(contest) == ["not_opened"]
     assert world.pipeline.run("results", "hold", contest.id).returncode == 0
@@ -47,28 +40,64 @@ def test_hold_release_and_a_correction(world):
     assert placements(contest.await_emails(FINAL, 2)) == first
     contest.post("results/release")
     eventually(lambda: not contest.get("results")["release_pending"])
+    assert contest.get("results")["revision"] == 1
+
+
+def test_a_tester_is_replaced_halfway(world):
+    contest, http = opened(world.pipeline, ann=scoring(1), bob=scoring(2)), world.pipeline.http
+    contest.post("phases/review/open")
+    first = [(1, "ann", "2nd"), (1, "bob", "1st")]
+    assert placements(contest.await_emails(FINAL, 2)) == first
+    contest.settle()
+    before = contest.get("leaderboards/provisional")
 
     contest.add_version(score="1 / float(answer)")
-    rejudge(contest, preview=True)
+    foreseen = contest.rejudge(preview=True)
+    assert sorted(
+        (each["member_id"], each["phase"], each["before"]["score"], each["after"]["score"])
+        for each in foreseen
+    ) == [("bob", "provisional", 2, 0.5), ("bob", "system", 2, 0.5)]
+    assert contest.get("leaderboards/provisional") == before
+
+    bob = foreseen[0]["submission_id"]
+    assert contest.rejudge(submission_id=bob) == foreseen
+    halfway = contest.get("leaderboards/provisional")
+    assert (halfway["entries"], halfway["awaiting_rejudge"]) == (before["entries"], [bob])
     assert contest.standings("system") == [("bob", 100, 1), ("ann", 50, 2)]
-    rejudge(contest)
-    assert contest.standings("system") == [("ann", 100, 1), ("bob", 50, 2)]
-    assert contest.get("results")["revision"] == 1
     contest.post("results/release")
+    contest.settle()
+    assert reasons(contest) == ["other_version"]
+    assert placements(contest.emails(FINAL)) == first
+
+    contest.rejudge(submission_id=before["entries"][1]["submission_id"])
+    for name in ("provisional", "system"):
+        assert contest.standings(name) == [("ann", 100, 1), ("bob", 50, 2)]
+    history = http.get(f"/v1/submissions/{bob}/attempts").json()["attempts"]
+    results = [each["result"] for each in history if each["phase"] == "system"]
+    assert [(each["problem_version"], each["score"]) for each in results] == [(1, 2), (2, 0.5)]
     second = [(2, "ann", "1st"), (2, "bob", "2nd")]
     assert placements(contest.await_emails(FINAL, 4)) == first + second
-    assert len(contest.emails("scoring_complete")) == 2
+
+    contest.add_version(score="answer.strip()")
+    contest.rejudge()
+    assert contest.standings("system") == [("bob", 100, 1), ("ann", 50, 2)]
+    assert contest.get("results")["revision"] == 2, "a correction waits for its release"
+    assert sorted(mail["Subject"] for mail in world.smtp.mail_to(contest.address("bob"))) == [
+        "Say a number: corrected final results",
+        "Say a number: final results",
+        "Say a number: your submission was scored",
+    ]
 
 
 def test_an_infrastructure_failure_holds_the_emails_visibly(world):
     contest = opened(world.pipeline, ann=scoring(1))
-    contest.add_version(score="1 / 0")
+    contest.add_version(prelude="1 / 0")
     contest.post("phases/review/open")
     eventually(lambda: reasons(contest) == ["infrastructure_failure"])
     assert "Rejudge it" in world.pipeline.run("results", "status", contest.id).stdout
     assert contest.emails(FINAL) == []
     contest.add_version()
-    rejudge(contest, failures_only=True)
+    contest.rejudge(failures_only=True)
     assert placements(contest.await_emails(FINAL, 1)) == [(1, "ann", "1st")]
 
 

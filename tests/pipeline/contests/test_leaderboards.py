@@ -4,13 +4,16 @@ import asyncio
 import random
 from contextlib import closing
 from fractions import Fraction
+from types import SimpleNamespace
 
 import pytest
 
+from contracts.work import RescoreTicket
 from judgeline.model.package import Direction, Ranking
 from judgeline.model.result import Status
 from services.runtime.marathons import Marathons
 from services.score.rescore.boards import Boards
+from services.score.rescore.handler import RescoreHandler
 from services.score.rescore.rows import Rows
 from services.store.store import Store
 from tests.support.stored_contest import StoredContest
@@ -120,6 +123,33 @@ async def test_a_pass_that_read_an_old_best_cannot_write_last(store):
     await stale
     board = await store.leaderboards.of(contest.id, PHASE)
     assert [(e.member_id, e.score) for e in board.entries] == [("bob", 100), ("ann", 50)]
+
+
+async def test_a_burst_during_a_pass_takes_one_more_pass(store):
+    contest, boards = await contest_of(store), consumer(store)
+    handle = RescoreHandler(SimpleNamespace(store=store, marathons=boards.marathons), boards)
+    ticket = SimpleNamespace(body=RescoreTicket(problem_id=contest.id).model_dump_json())
+    has_read, may_go_on, read_row = asyncio.Event(), asyncio.Event(), boards.rows.read
+
+    async def read_slowly(*arguments):
+        has_read.set()
+        await may_go_on.wait()
+        return await read_row(*arguments)
+
+    async def arrive(member):
+        await contest.add_result(member, member, 0, [1])
+        await store.contests.touch(contest.id)
+        return asyncio.create_task(handle(ticket))
+
+    boards.rows.read = read_slowly
+    handlings = [await arrive("first")]
+    await has_read.wait()
+    handlings += [await arrive(str(number)) for number in range(10)]
+    may_go_on.set()
+    await asyncio.gather(*handlings)
+    await handle(ticket)
+    board = await store.leaderboards.of(contest.id, PHASE)
+    assert (len(board.entries), board.writes) == (11, 2)
 
 
 async def test_an_older_better_submission_that_finishes_last_does_not_count(store):

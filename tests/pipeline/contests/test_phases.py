@@ -89,6 +89,29 @@ def test_the_clock_closes_one_phase_and_opens_the_next(world):
     assert datetime.fromisoformat(ending["occurred_at"]) > soon
 
 
+def test_a_rejudge_takes_a_submission_into_the_phases_that_its_problem_has_now(world):
+    pipeline, problem_id = world.pipeline, new_id("marathon")
+    early = pipeline.submit(problem_id, scoring(3))
+    assert pipeline.platform.ending(early)["result"]["cause"] == "unknown_problem"
+    contest = Contest(pipeline, problem_id, example=None)
+    contest.post("phases/open/open")
+    for preview in (True, False):
+        (change,) = contest.rejudge(failures_only=True, preview=preview)
+        assert (change["phase"], change["after"]["score"]) == ("provisional", 3)
+    assert contest.result(early, attempt=2)["score"] == 3
+    assert [entry[1:] for entry in contest.standings()] == [(100, 1)]
+    assert contest.rejudge(failures_only=True) == []
+
+    contest.add_version(example=phase(0), provisional=None)
+    (change,) = contest.rejudge()
+    assert (change["phase"], change["after"]["score"]) == ("example", 3)
+
+    pipeline.add_problem({"tests": [{"input": "0", "expected": "3"}]}, problem_id)
+    pipeline.http.post("/v1/rejudges", json={"submission_id": early})
+    assert contest.result(early, "main", attempt=4)["verdict"] == "accepted"
+    assert pipeline.status(early)["phase"] == "main"
+
+
 def test_a_samples_run_is_neither_ranked_nor_mailed(world):
     contest = Contest(world.pipeline)
     contest.post("phases/open/open")
