@@ -5,10 +5,13 @@ that names no class counts as wrong.
 """
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from queue import SimpleQueue
 
 from benchmarks.harness import Figure
 from judgeline.analysis.complexity import Analysis
+from judgeline.analysis.complexity_report import ComplexityReport
 from judgeline.analysis.study import Bench, carry_out
 from judgeline.judge import Judge
 from judgeline.model.base import MIB
@@ -24,6 +27,7 @@ from judgeline_cli.terminal import note
 SPECIMENS = Path(__file__).with_name("specimens")
 LIAR = SPECIMENS / "quadratic" / "liar.py"
 RUNS = 3
+SLOTS = 2
 LANGUAGES = {".py": "python3", ".cpp": "cpp20-gcc", ".java": "java21"}
 GENERATOR = b"""\
 import random
@@ -44,9 +48,20 @@ PROBLEM = Problem(
 def measure() -> Iterator[Figure]:
     paths = sorted(path for path in SPECIMENS.glob("*/*") if path.suffix in LANGUAGES)
     missed: list[Path] = []
-    with Judge(slots=1) as judge:
-        for path in paths * RUNS:
-            report = carry_out(analysis_of(path, judge), Bench(judge.workshop, judge.cores[0]))
+    with Judge(slots=SLOTS) as judge, ThreadPoolExecutor(len(judge.cores)) as pool:
+        analyses = list(pool.map(lambda path: analysis_of(path, judge), paths))
+        free_cores: SimpleQueue[int] = SimpleQueue()
+        for core in judge.cores:
+            free_cores.put(core)
+
+        def estimate(analysis: Analysis) -> ComplexityReport:
+            core = free_cores.get()
+            try:
+                return carry_out(analysis, Bench(judge.workshop, core))
+            finally:
+                free_cores.put(core)
+
+        for path, report in zip(paths * RUNS, pool.map(estimate, analyses * RUNS), strict=True):
             if report.complexity != path.parent.name:
                 missed.append(path)
                 said = f"{report.complexity}, slope {report.slope}. {report.note or report.detail}"

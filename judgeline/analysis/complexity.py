@@ -35,6 +35,8 @@ from judgeline.scoring.modes import Mode, in_mode
 
 _JUST_IN_TIME = ("java", "javascript", "kotlin", "csharp", "pypy")
 """How the ids of such toolchains begin."""
+_PROFILE = "timing"
+"""In it, a toolchain may trade its top speed for an even one."""
 
 
 @dataclass(frozen=True)
@@ -126,7 +128,7 @@ class Analysis(Study[Measure, Finding, ComplexityReport]):
         problem = in_mode(self._problem, Mode.CUSTOM, given)
         test = problem.test(1).replace(limits=LimitOverride(time_ms=limit_ms))
         problem = problem.replace(tests=(test,), precedence=LIMITS_FIRST)
-        runnable = Runnable(entry=self._program)
+        runnable = Runnable(entry=self._program.replace(profile=_PROFILE))
         (outcome,) = run_steps(
             problem, runnable, (1,), bench.workshop, core=bench.core, interrupt=bench.interrupt
         )

@@ -1,14 +1,17 @@
 """Which size to time next. Pure.
 
-The fixed cost comes first. Then each listed size runs once, until one takes long enough or fails.
-If that leaves too few points, the gaps are halved. Last, the sizes that the result rests on take
-turns at running again, so that one noisy spell cannot fall on all the runs of one size.
+The fixed cost comes first. Then each listed size runs once, until one stands well clear of that
+cost. If that leaves too few points, the gaps are halved. If the class is then plain, and still is
+after the short runs are repeated, that is all.
+
+In doubt the climb goes on, until a size takes long enough or fails. Last, the sizes that the result
+rests on take turns at running again, so that one noisy spell cannot fall on all the runs of one.
 """
 
 import math
 from itertools import pairwise
 
-from judgeline.analysis.complexity_fit import could_show_flatness, fit_of, is_flat
+from judgeline.analysis.complexity_fit import class_of, could_show_flatness, fit_of, is_flat
 from judgeline.analysis.complexity_timings import MIN_FITTED, Timings
 
 RUN_LIMIT_MS = 2500
@@ -16,10 +19,12 @@ CPU_BUDGET_MS = 12_000
 WALL_BUDGET_MS = 90_000
 """Bounds what CPU time does not: making inputs, and programs that sleep."""
 _ENOUGH_MS = 1000
+_TELLING_MS, _TELLING_IN_FIXED_COSTS = 300, 8
+"""By then, a higher power has outgrown the reading of the input."""
 _SHORT_MS = 500
 _CLEAR_IN_FIXED_COSTS, _ALWAYS_CLEAR_MS = 6, 300
 _FIXED_COST_RUNS = 3
-_SHORT_RUNS, _LONG_RUNS = 3, 2
+_REPEATED_RUNS = 2
 _RUNS_IN_DOUBT = 5
 _FLATNESS_RUNS = 12
 _MAX_SIZES_BETWEEN = 8
@@ -32,7 +37,23 @@ def next_size(timings: Timings) -> int | None:
     tiny = timings.tiny
     if tiny not in timings.stops and len(timings.runs.get(tiny, ())) < _FIXED_COST_RUNS:
         return tiny
+    if _is_telling(timings):
+        if n := _between(timings):
+            return n
+        if is_plain(timings):
+            return _repeat(timings)
     return next_listed(timings) or _between(timings) or _higher(timings) or _repeat(timings)
+
+
+def is_plain(timings: Timings) -> bool:
+    """Whether larger sizes are unlikely to change the class."""
+    fit, sizes = fit_of(timings), timings.fitted
+    if not fit or len(sizes) < MIN_FITTED or not _is_telling(timings):
+        return False
+    # A higher power that is only taking over shows in the last step before it does in the fit.
+    low, high = (max(timings.own_ms(n) - fit.warm_up_ms, 1) for n in sizes[-2:])
+    last_slope = math.log(high / low) / math.log(sizes[-1] / sizes[-2])
+    return fit.classes == (class_of(last_slope),) != ("constant",)
 
 
 def run_limit_ms(timings: Timings) -> int:
@@ -45,6 +66,11 @@ def is_over_budget(timings: Timings) -> bool:
 
 def _left_ms(timings: Timings) -> float:
     return CPU_BUDGET_MS * timings.stretch - timings.cpu_ms
+
+
+def _is_telling(timings: Timings) -> bool:
+    least_ms = max(_TELLING_MS, _TELLING_IN_FIXED_COSTS * timings.fixed_ms)
+    return bool(timings.runs) and timings.own_ms(max(timings.runs)) >= least_ms
 
 
 def _is_enough(timings: Timings, n: int) -> bool:
@@ -71,7 +97,7 @@ def _between(timings: Timings) -> int | None:
     if (
         len(measurable) >= MIN_FITTED
         or not timings.runs
-        or not (too_slow or any(_is_enough(timings, n) for n in measurable))
+        or not (too_slow or _is_telling(timings) or any(_is_enough(timings, n) for n in measurable))
         or len(unlisted) >= _MAX_SIZES_BETWEEN
         or any(n in timings.stops and n not in too_slow and n > timings.tiny for n in unlisted)
     ):
@@ -111,9 +137,11 @@ def _repeat(timings: Timings) -> int | None:
     if not timings.runs:
         return None
     fit, largest = fit_of(timings), max(timings.runs)
+    again_below_ms = _SHORT_MS if is_plain(timings) else math.inf
     wanted = {
-        n: _SHORT_RUNS if min(timings.runs[n]) < _SHORT_MS else _LONG_RUNS
+        n: _REPEATED_RUNS
         for n in (*timings.fitted, largest)
+        if min(timings.runs[n]) < again_below_ms
     }
     if fit and len(fit.classes) > 1:
         wanted = dict.fromkeys(wanted, _RUNS_IN_DOUBT)

@@ -3,7 +3,7 @@
 from typing import Literal
 
 from judgeline.analysis.complexity_fit import Complexity, Fit, class_of, fit_of, is_flat
-from judgeline.analysis.complexity_plan import is_over_budget, next_listed
+from judgeline.analysis.complexity_plan import is_over_budget, is_plain, next_listed
 from judgeline.analysis.complexity_timings import MIN_FITTED, Stopped, Timings
 from judgeline.analysis.study import Report
 from judgeline.model.base import Frozen
@@ -46,7 +46,7 @@ def complexity_report(timings: Timings) -> ComplexityReport:
     if barrier and barrier.by == "generator" and not fit:
         return generator_failure(barrier)
     notes = []
-    if is_over_budget(timings) and (unreached := next_listed(timings)):
+    if is_over_budget(timings) and not is_plain(timings) and (unreached := next_listed(timings)):
         notes.append(f"Stopped before n = {unreached}: the analysis had spent its time budget.")
     elif barrier:
         notes.append(_stop_note(barrier))

@@ -61,13 +61,14 @@ def test_exact_times_give_their_slope_and_their_points_lose_the_fixed_cost():
     assert 0 < report.slope_error < 0.2
     assert [(p.n, round(p.ms)) for p in report.points[-3:]] == [
         (4000, 80),
+        (5657, 160),
         (8000, 320),
-        (16000, 1280),
     ]
     plot = log_log_plot(report.points, report.slope, report.warm_up_ms)
-    assert plot[0].split() == ["1,280", "ms", "|", plot[0].split()[-1]]
-    assert plot[0].endswith("*")
-    assert plot[-2].endswith("16,000")
+    top = next(line for line in plot if "*" in line)
+    assert top.split()[:2] == ["320", "ms"]
+    assert top.endswith("*")
+    assert plot[-2].endswith("8,000")
 
 
 @pytest.mark.parametrize(
@@ -77,7 +78,7 @@ def test_exact_times_give_their_slope_and_their_points_lose_the_fixed_cost():
         (lambda n: n / 300_000, DOUBLING, "too fast to measure"),
         (lambda n: n / 10, [1000], "one measurable size"),
         (lambda n: n**0.4, DOUBLING, "more slowly than n"),
-        (lambda n: n / 200 * (n < 100_000), DOUBLING, "falls after n = 64000"),
+        (lambda n: n / 400 * (n < 100_000), DOUBLING, "falls after n = 64000"),
         (lambda n: None, DOUBLING, "Stopped at n = 1000: the program crashed"),
         (lambda n: 1e6, DOUBLING, "Stopped at n = 1000: the program timed out"),
     ],
@@ -86,6 +87,17 @@ def test_with_too_little_signal_it_names_no_class(own_ms, sizes, words):
     report = estimate(own_ms, sizes=sizes, noise=0.02)
     assert (report.status, report.complexity) == ("done", None)
     assert words in report.note
+
+
+def test_a_plain_class_ends_the_climb():
+    report = estimate(lambda n: n / 200, noise=0)
+    assert (report.complexity, report.points[-1].n, report.note) == ("linear", 64_000, None)
+
+
+@pytest.mark.parametrize("level_at", [10_000, 20_000, 40_000])
+def test_a_square_behind_slow_reading_is_not_missed_by_stopping_early(level_at):
+    report = estimate(lambda n: n / 1000 * (1 + n / level_at), noise=0)
+    assert report.complexity == "quadratic"
 
 
 def test_in_doubt_it_tries_a_size_between_the_largest_and_a_timeout():
@@ -116,7 +128,7 @@ def test_a_step_in_a_cubic_program_is_not_called_worse():
 
 
 def test_a_crash_keeps_the_sizes_before_it_and_its_words_private():
-    report = estimate(lambda n: n / 200 if n < 100_000 else None)
+    report = estimate(lambda n: n / 400 if n < 100_000 else None)
     assert report.complexity == "linear"
     assert report.note == "Stopped at n = 128000: the program crashed."
     assert report.private_detail == "its stderr"

@@ -54,6 +54,9 @@ toolchains:
         DOTNET_GCHeapHardLimit: "{heap_bytes:x}"
         DOTNET_GCgen0size: "400000"
       processes: 256
+    profiles:
+      timing:
+        run: {variables: {DOTNET_TieredCompilation: "0"}}
   csharp-mono:
     extends: csharp
     label: C# (Mono)

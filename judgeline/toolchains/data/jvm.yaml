@@ -57,11 +57,15 @@ templates:
            -XX:+ExitOnOutOfMemoryError, -Dfile.encoding=UTF-8, -Djava.awt.headless=true]
       memory: ["-Xms{first_heap_mib}m", "-Xmx{heap_mib}m", "-Xmn{young_mib}m", "-Xss{stack_mib}m"]
       class_path: /program
+      tiers: []
     run:
-      command: [/toolchain/bin/java, "{vm}", "{memory}", -cp, "{class_path}", "{entry}"]
+      command: [/toolchain/bin/java, "{vm}", "{tiers}", "{memory}", -cp, "{class_path}", "{entry}"]
       processes: 256
     out_of_memory: "java\\.lang\\.OutOfMemoryError"
     profiles:
+      # The second compiler arrives late and takes its guesses back, which bends a curve of times.
+      timing:
+        values: {tiers: [-XX:TieredStopAtLevel=1]}
       marathon:
         sizes: {heap: {max_mib: 1024}}
         values: {memory: ["-Xms{heap_mib}m", "-Xmx{heap_mib}m", "-Xss{stack_mib}m"]}
