@@ -5,7 +5,7 @@ ARG BASE=python:3.12-slim-bookworm
 FROM ${BASE} AS package
 RUN apt-get update && apt-get install -y --no-install-recommends gcc libc6-dev make
 WORKDIR /source
-COPY pyproject.toml constraints.txt hatch_build.py README.md ./
+COPY pyproject.toml constraints.txt hatch_build.py README.md LICENSE ./
 COPY judgeline judgeline
 COPY contracts contracts
 COPY services services
