@@ -74,7 +74,8 @@ def server_spec(folder: DataFolder, prefix: Path) -> ChildSpec:
         "RABBITMQ_DIST_PORT": str(state.ports["erlang-distribution"]),
         "RABBITMQ_CONFIG_FILE": str(home / "rabbitmq.conf"),
         "RABBITMQ_ENABLED_PLUGINS_FILE": str(home / "enabled_plugins"),
-        "RABBITMQ_MNESIA_BASE": str(home / "data"),
+        # It pastes this path into a shell command, which an apostrophe in `home` would hang.
+        "RABBITMQ_MNESIA_BASE": "/proc/self/cwd/data",
         "RABBITMQ_LOG_BASE": str(home),
         "RABBITMQ_LOGS": "-",
         # With this the script becomes the server, where otherwise it would stay as its parent.

@@ -108,8 +108,8 @@ def _routes(openapi):
 
 
 def _messages():
-    for path in ROOT.glob("contracts/**/*.schema.json"):
-        schema, name = json.loads(path.read_text()), path.name.removesuffix(".schema.json")
+    for path in ROOT.glob("contracts/schemas/*.json"):
+        schema, name = json.loads(path.read_text()), path.stem
         yield from _models(schema.get("$defs", {}) | {name: schema})
 
 

@@ -4,13 +4,14 @@ import pytest
 from bson import json_util
 
 from judgeline.errors import InfrastructureError
+from services.score.retention import RetentionSettings
 from services.stages import STAGES
 from services.store import migrations
 from tests.promises.store_a_contest import STORED
 from tests.support.pipeline import running_pipeline
 
 # The data only gets older, and must not be tidied away before it has been read.
-KEEP_EVERYTHING = {"JUDGELINE_RETENTION_DAYS": "36500"}
+KEEP_EVERYTHING = {f"JUDGELINE_{name.upper()}": "36500" for name in RetentionSettings.model_fields}
 
 
 def only_what_was(now, then):
