@@ -11,7 +11,7 @@ FUZZ_SECONDS ?= 60
 # Tests start hundreds of processes, and each would compile every module again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: setup demo test test-cgroup-v2 test-sanitizers fuzz lint schemas bench
+.PHONY: setup demo test chaos test-cgroup-v2 test-sanitizers fuzz lint schemas bench
 
 setup: $(INSTALLED)
 
@@ -20,6 +20,10 @@ demo: setup
 
 test: setup
 	$(BIN)/pytest $(ARGS)
+
+# SEED repeats a run's submissions and faults. WITHOUT takes a guard out, and the run must fail.
+chaos: setup
+	$(BIN)/python -m tests.chaos $(SEED:%=--seed %) $(SIZE:%=--size %) $(WITHOUT:%=--without %)
 
 test-cgroup-v2: setup
 	.ci/cgroup-v2-guest $(ARGS)

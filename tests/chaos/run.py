@@ -1,0 +1,169 @@
+"""One run: send and harm at once, wait for the pipeline to recover by itself, and audit.
+
+The seed fixes the submissions and the faults. How they interleave is up to the machine.
+"""
+
+import contextlib
+import random
+import sys
+import threading
+import time
+from collections import Counter, defaultdict
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+from pymongo.errors import PyMongoError
+
+from services.stages import STAGES
+from tests.chaos import audit, faults, workload
+from tests.chaos.installation import running_installation
+from tests.support.up import JUDGELINE, family_of
+
+_ENTRIES_FOR_A_FAULT = 16
+_FAULTS_AT_ONCE = 3
+_STUCK_SECONDS = 120
+
+
+@dataclass(frozen=True)
+class Plan:
+    seed: int
+    size: int
+    full: bool = True
+    """Two copies of every stage, and more and longer faults."""
+    without: str | None = None
+    """A guard to take out."""
+
+
+def run(plan, servers, folder, say=print):
+    """Returns what it found wrong. `servers` must be new, and nobody else's."""
+    stages = [*STAGES, *(STAGES if plan.full else ["execute"])]
+    command = (JUDGELINE,)
+    if plan.without:
+        command = (sys.executable, Path(__file__).with_name("without_guard.py"), plan.without)
+    with running_installation(servers, folder, stages, command, plan.seed) as installation:
+        return _Run(plan, installation, say).go()
+
+
+class _Run:
+    def __init__(self, plan, installation, say):
+        dice = random.Random(plan.seed)
+        self._installation, self._say = installation, say
+        self._marathon = workload.add_problems(installation.pipeline)
+        self._entries = workload.draw_entries(dice, plan.size, self._marathon.id)
+        count = plan.size // _ENTRIES_FOR_A_FAULT
+        self._faults = faults.deal(dice, installation, count, gentle_too=plan.full)
+        self._harm = faults.Harm(installation)
+        self._longest_turn_seconds = 15 if plan.full else 1.5
+        self._began = time.monotonic()
+
+    def go(self):
+        installation, entries, marathon = self._installation, self._entries, self._marathon
+        self._send_and_harm()
+        self._note("All is sent, and every fault is over")
+        found = [
+            *self._await_recovery(),
+            *audit.wrong_results(installation, entries),
+            *audit.wrong_standings(installation, entries, marathon),
+            *audit.differing_repeats(installation, entries),
+            *self._harm.findings,
+        ]
+        seen = self._harm.processes_seen
+        for process in installation.stages:
+            seen.update(family_of(process.wait_until_ready().process.pid))
+        statuses = installation.stop_stages()
+        found += [f"exit: {name} left with {status}" for name, status in statuses.items() if status]
+        self._summarise()
+        return [*found, *audit.complaints(installation), *audit.leftovers(installation, seen)]
+
+    def _send_and_harm(self):
+        turns, room = len(self._faults), threading.Semaphore(_FAULTS_AT_ONCE)
+        in_hand = defaultdict(threading.Lock)
+        errands = {
+            turns // 4: self._order_trial,
+            turns // 2: lambda: workload.correct_and_rejudge(self._installation),
+            turns * 4 // 5: self._start_system_tests,
+        }
+        size, tasks, sent = len(self._entries), [], 0
+
+        def strike(fault, lock):
+            try:
+                with lock:
+                    self._note(f"{self._count_ended():5} of {size} judged; {fault}")
+                    self._harm.do(fault)
+            finally:
+                room.release()
+
+        with ThreadPoolExecutor(16) as senders, ThreadPoolExecutor(_FAULTS_AT_ONCE + 3) as others:
+            for turn, fault in enumerate(self._faults):
+                room.acquire()
+                self._await_progress(sent - 3 * size // turns)
+                batch = self._entries[sent : size * (turn + 1) // turns]
+                sent += len(batch)
+                tasks += [senders.submit(self._send, e, way) for e in batch for way in e.ways]
+                if errand := errands.get(turn):
+                    tasks.append(others.submit(errand))
+                time.sleep(fault.seconds % 0.5)
+                tasks.append(others.submit(strike, fault, in_hand[fault.target]))
+        for task in tasks:
+            task.result()
+
+    def _send(self, entry, way):
+        if way == "amqp":
+            self._installation.publish(entry.event)
+        else:
+            self._installation.ask("POST", "/v1/submissions", json=entry.event)
+
+    def _order_trial(self):
+        self._installation.publish(workload.TRIAL, "trial.requested")
+        self._installation.ask("POST", "/v1/trials", json=workload.TRIAL)
+
+    def _start_system_tests(self):
+        """Once the whole field is stored, so that it is known whose submission is the latest."""
+        for entry in self._entries:
+            if entry.scores:
+                self._send(entry, "http")
+        for switch in ("open/close", "review/open"):
+            self._installation.ask("POST", f"{self._marathon.url}/phases/{switch}")
+
+    def _count_ended(self):
+        heard = self._installation.pipeline.platform.heard
+        return len({body.get("submission_id") for _, body in list(heard) if "result" in body})
+
+    def _await_progress(self, count):
+        """So that the faults last as long as the work does, on a machine of any speed."""
+        deadline = time.monotonic() + self._longest_turn_seconds
+        while self._count_ended() < count and time.monotonic() < deadline:
+            time.sleep(0.2)
+
+    def _await_recovery(self):
+        """Returns what is still outstanding once nothing has changed for a long time."""
+        installation, before, changed_at = self._installation, None, time.monotonic()
+        while time.monotonic() < changed_at + _STUCK_SECONDS:
+            with contextlib.suppress(PyMongoError):
+                if not (left := set(audit.unfinished(installation))):
+                    installation.echo.stop()
+                    left = set(audit.missing(installation, self._entries, self._marathon))
+                if not left:
+                    return []
+                if left != before:
+                    before, changed_at = left, time.monotonic()
+            time.sleep(1)
+        return sorted(before)
+
+    def _summarise(self):
+        installation = self._installation
+        kinds = Counter(fault.kind for fault in self._faults)
+        resent = sum(len(entry.ways) - 1 for entry in self._entries)
+        logs = "".join(process.log for process in installation.stages)
+        self._note(
+            f"{len(self._entries)} submissions, {len(self._faults)} faults {dict(kinds)}, "
+            f"{resent} incoming and {installation.echo.count} internal duplicates, "
+            f"{len(installation.pipeline.platform.heard)} events, "
+            f"{len(installation.mail.received)} mails, {logs.count('sending again')} swept, "
+            f"{logs.count('trying again later')} tries spent, "
+            f"{logs.count('replacing a queue')} dead queues replaced"
+        )
+
+    def _note(self, text):
+        self._say(f"{time.monotonic() - self._began:6.1f} s  {text}")

@@ -1,0 +1,148 @@
+"""What is sent, and what must come of it. No expected value is asked of the judge."""
+
+import base64
+import io
+import json
+import zipfile
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+
+from tests.support.contest import PROVISIONAL_SEED, SYSTEM_SEED, Contest, scoring
+from tests.support.marathon import phase
+from tests.support.pipeline import ADD, EXAMPLES, sums
+
+TRIAL = {"trial_id": "trial", "problem_id": "guess"}
+SEEDS_OF_PHASE = {"example": 1, "provisional": 2, "system": 3}
+_CORRECTED = sums(4, time_limit_ms=300)
+_MISTAKEN = _CORRECTED | {"tests": [*_CORRECTED["tests"][:3], {"input": "4 4", "expected": "16"}]}
+_LANGUAGES = {"py": "python3", "c": "c11-gcc", "cpp": "cpp20-gcc"}
+_MARATHON_SHARE = 0.1
+_MEMBERS = 25
+
+
+def _file(path):
+    language = _LANGUAGES[path.rpartition(".")[2]]
+    return {"language": language, "source": (EXAMPLES / path).read_text()}
+
+
+def _python(source):
+    return {"language": "python3", "source": source}
+
+
+def _answers(folder):
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w") as archive:
+        for path in sorted((EXAMPLES / folder).iterdir()):
+            archive.write(path, path.name)
+    return {"source_base64": base64.b64encode(packed.getvalue()).decode()}
+
+
+# How often, problem, content, verdict.
+_KINDS = [
+    (8, "sums", _python(ADD), "accepted"),
+    (3, "sums", _python("print(2)"), "wrong_answer"),
+    (1, "sums", _python("while True: pass"), "time_limit_exceeded"),
+    # More than a pipe holds, so it cannot finish while its worker is paused.
+    (4, "sums", _python(f"import time\ntime.sleep(0.05)\n{ADD}print(' ' * 200_000)"), "accepted"),
+    (8, "distinct", _file("distinct/solutions/right.py"), "accepted"),
+    (4, "distinct", _file("distinct/solutions/wrong.py"), "wrong_answer"),
+    (4, "distinct", _file("distinct/solutions/crash.py"), "runtime_error"),
+    (6, "factor", _file("factor/solutions/right.cpp"), "accepted"),
+    (3, "factor", _file("factor/solutions/typo.c"), "compilation_error"),
+    (3, "factor", _file("factor/solutions/forbidden.py"), "policy_violation"),
+    (4, "guess", _file("guess/solutions/right.py"), "accepted"),
+    (3, "guess", _file("guess/solutions/wrong.py"), "wrong_answer"),
+    (3, "queens", _answers("queens/solutions/right"), "accepted"),
+    (2, "queens", _answers("queens/solutions/wrong"), "wrong_answer"),
+    (6, "staircase", _file("staircase/submissions/accepted/formula.c"), "accepted"),
+    (3, "staircase", _file("staircase/submissions/wrong_answer/overflow.c"), "wrong_answer"),
+]
+
+
+@dataclass(frozen=True)
+class Entry:
+    event: dict
+    ways: tuple
+    """"amqp" or "http", once for each time that it is sent."""
+    verdict: str | None = None
+    scores: tuple = ()
+    """Instead of a verdict: a marathon solution's, on each phase's first seeds."""
+
+    @property
+    def id(self):
+        return self.event["submission_id"]
+
+    @property
+    def member(self):
+        return self.event["member"]["id"]
+
+    def verdict_on(self, version):
+        is_wronged = (self.event["problem_id"], version, self.verdict) == ("sums", 1, "accepted")
+        return "wrong_answer" if is_wronged else self.verdict
+
+
+def add_problems(pipeline):
+    """Returns the marathon, open for submissions."""
+    pipeline.add_problem(_MISTAKEN, "sums")
+    pipeline.add_problem(EXAMPLES / "distinct/problem.json", "distinct")
+    for name in ("factor", "guess", "queens"):
+        pipeline.add_problem(EXAMPLES / name, name)
+    pipeline.add_problem(EXAMPLES / "staircase", "staircase", time_limit_ms=1000)
+    marathon = Contest(
+        pipeline,
+        provisional=phase(PROVISIONAL_SEED, SEEDS_OF_PHASE["provisional"]),
+        system=phase(SYSTEM_SEED, SEEDS_OF_PHASE["system"], phaseId="review"),
+        relativeScoringEnabled=True,
+        scoreDirection="MAXIMIZE",
+    )
+    marathon.post("phases/open/open")
+    return marathon
+
+
+def correct_and_rejudge(installation):
+    body, params = json.dumps(_CORRECTED), {"file_name": "problem.json"}
+    installation.ask("PUT", "/v1/problems/sums", content=body, params=params)
+    installation.ask("POST", "/v1/rejudges", json={"problem_id": "sums"})
+
+
+def draw_entries(dice, size, marathon_id):
+    """Every kind at least once, if there is room. The marathon's all come in the first 70%."""
+    kinds = _KINDS + dice.choices(_KINDS, [kind[0] for kind in _KINDS], k=size)
+    marathon = set(dice.sample(range(size * 7 // 10), max(1, round(size * _MARATHON_SHARE))))
+    entries, began = [], datetime.now(UTC)
+    for number in range(size):
+        member = f"member{dice.randrange(_MEMBERS)}"
+        event = {
+            "submission_id": f"s{number}",
+            "member": {"id": member, "email": f"{member}@chaos.example"},
+            "submitted_at": (began + timedelta(milliseconds=number)).isoformat(),
+        }
+        ways = tuple(dice.choices(("amqp", "http"), (2, 1), k=dice.choice((1, 1, 1, 2, 3))))
+        if number in marathon:
+            scores = tuple(dice.choice((-1, *range(1, 12))) for _ in range(3))
+            content = {"file_name": "solution.py", "source": scoring(*scores)}
+            entries.append(Entry(event | content | {"problem_id": marathon_id}, ways, None, scores))
+            continue
+        _, problem_id, content, verdict = kinds.pop(0)
+        if "source" in content and dice.random() < 0.3:
+            # So that it is built, and not found in the cache.
+            content = content | {"source": content["source"] + "\n" * number}
+        entries.append(Entry(event | content | {"problem_id": problem_id}, ways, verdict))
+    return entries
+
+
+def standings(entries, phase_name):
+    """`{member: (submission, score, place)}`, worked out plainly."""
+    latest = {entry.member: entry for entry in entries if entry.scores}
+    seeds = range(SEEDS_OF_PHASE[phase_name])
+    bests = [max(entry.scores[seed] for entry in latest.values()) for seed in seeds]
+    scores = {}
+    for member, entry in latest.items():
+        points = [
+            100 * entry.scores[seed] / bests[seed] for seed in seeds if entry.scores[seed] > 0
+        ]
+        scores[member] = round(sum(points) / len(seeds), 6) if points else -1
+    return {
+        member: (latest[member].id, score, 1 + sum(other > score for other in scores.values()))
+        for member, score in scores.items()
+    }
