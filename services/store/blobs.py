@@ -76,7 +76,7 @@ class Blobs:
         """Counts as a use of them. False if any has been removed."""
         wanted = list(set(blobs))
         self._documents.update_many(_among(wanted) | _DISPOSABLE, {"$set": {"used_at": now()}})
-        return self._documents.count_documents(_among(wanted)) == len(wanted)
+        return bool(self._documents.count_documents(_among(wanted)) == len(wanted))
 
     def disposable_digests(self, unused_since: datetime) -> set[str]:
         self._documents.create_index(

@@ -4,6 +4,7 @@ import json
 import socket
 from concurrent.futures import ThreadPoolExecutor
 
+import aio_pika
 import httpx
 import pytest
 from fastapi import HTTPException
@@ -139,6 +140,20 @@ def test_a_caller_that_asks_too_often_is_told_when_to_return(ingest, role):
     assert f"JUDGELINE_{role.upper()}_REQUESTS_PER_MINUTE" in refusal.json()["detail"]
     assert 1 <= int(refusal.headers["Retry-After"]) <= 30
     assert client().get("/v1/problems").is_success
+
+
+def test_the_console_counts_too(ingest):
+    token = ingest.http.post("/v1/tokens", json={"role": "platform"}).json()["token"]
+    browser = ingest.client(token)
+    browser.post("/console/sign-in", data={"token": token})
+    assert first_refusal(lambda: browser.get("/console/problems")).headers["Retry-After"]
+
+
+async def test_the_broker_names_its_own_limit(ingest):
+    async with await aio_pika.connect(ingest.env["JUDGELINE_AMQP_URL"]) as connection:
+        incoming = await (await connection.channel()).get_exchange("judgeline.in")
+        with pytest.raises(aio_pika.exceptions.AMQPError, match=f"max size {16 * MIB}"):
+            await incoming.publish(aio_pika.Message(bytes(16 * MIB + 1)), "submission.received")
 
 
 def test_a_request_with_a_body_counts_once(ingest):

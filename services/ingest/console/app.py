@@ -62,7 +62,9 @@ async def _error_page(request: Request, error: Exception) -> Response:
         status, detail = explanation(
             Refusal.of(error) if isinstance(error, ValidationError) else error
         )
-    return await page(request, "error.html", status, status=status, detail=detail)
+    response = await page(request, "error.html", status, status=status, detail=detail)
+    response.headers.update(getattr(error, "headers", None) or {})
+    return response
 
 
 def _with_headers(app: ASGIApp) -> ASGIApp:

@@ -45,8 +45,9 @@ import subprocess, sys
 command, seed = (sys.argv[sys.argv.index(flag) + 1] for flag in ("-exec", "-seed"))
 print("The seed is", seed)
 print("The seed is", seed, file=sys.stderr)
-subprocess.run(command.split(), input=seed, text=True)
-assert not seed.endswith("9"), seed
+answer = subprocess.run(command.split(), input=seed, text=True, stdout=subprocess.PIPE).stdout
+print(answer)
+assert "surprise" not in answer, seed
 print("Score =", 5)
 """
 
@@ -116,11 +117,16 @@ def played(world, tmp_path_factory):
         eventually(lambda: http.get(f"{marathon}/leaderboards/system").json()["up_to_date"])
         eventually(lambda: not database.outbox.find_one(ours | {"state": "pending"}))
 
-    echoes = {kind: submit(kind, ECHO) for kind in problems}
-    others = [submit(kind, CRASH) for kind in ("json", "kattis", "algojudge", "marathon")]
-    others += [submit(kind, ECHO, mode="samples") for kind in ("json", "validator", "marathon")]
+    marathons = [submit("marathon", source) for source in (CRASH, "print('surprise')")]
+    marathons.append(submit("marathon", ECHO, mode="samples"))
+    others = [submit(kind, CRASH) for kind in ("json", "kattis", "algojudge")]
+    others += [submit(kind, ECHO, mode="samples") for kind in ("json", "validator")]
     others += [submit("checker", ECHO, mode="custom", stdin="1")]
-    list(map(pipeline.platform.ending, [*echoes.values(), *others]))
+    # The latest is the one that gets the system tests.
+    list(map(pipeline.platform.ending, marathons))
+    echoes = {kind: submit(kind, ECHO) for kind in problems}
+    ids = [*marathons, *others, *echoes.values()]
+    list(map(pipeline.platform.ending, ids))
     http.post(f"/v1/submissions/{echoes['generator']}/analysis").raise_for_status()
     pipeline.platform.event("analysis.finished", submission_id=echoes["generator"])
     settle()
@@ -130,7 +136,8 @@ def played(world, tmp_path_factory):
     eventually(lambda: database.contests.find_one(problems["marathon"])["mailing"]["issued"])
     http.post(f"{marathon}/results/publish").raise_for_status()
     settle()
-    return SimpleNamespace(problems=problems, echoes=echoes, ids=[*echoes.values(), *others])
+    marathons.append(echoes["marathon"])
+    return SimpleNamespace(problems=problems, echoes=echoes, marathons=marathons, ids=ids)
 
 
 @pytest.fixture
@@ -170,7 +177,7 @@ def test_no_route_gives_it_to_a_member(world, played, token):
         if "name" in fields:
             chosen = values | {"submission_id": [played.echoes["marathon"]], "name": names}
         elif "phase" in fields:
-            chosen = values | {"submission_id": [played.echoes["marathon"], *played.ids[-5:-1:3]]}
+            chosen = values | {"submission_id": played.marathons}
         for filling in itertools.product(*(chosen.get(field, ["1"]) for field in fields)):
             address = path.format(**dict(zip(fields, filling, strict=True)))
             for method, operation in methods.items():
