@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -152,6 +153,19 @@ def test_a_worker_that_returns_after_its_lease_changes_nothing(pipeline):
     eventually(lambda: not is_busy(sleeper))
     only_event(pipeline, submission_id)
     assert slices_of(pipeline, submission_id) == stored
+
+
+def test_a_paused_worker_that_returns_first_blames_nobody(pipeline):
+    sleeper = pipeline.start("execute", env=ONE_SLOT)
+    problem_id = pipeline.add_problem(sums(1, time_limit_ms=500))
+    pipeline.judge(problem_id)
+    # It writes more than a pipe holds, so it waits for the worker until its wall guard.
+    submission_id = pipeline.submit(problem_id, f"{SLOW_ADD}print(' ' * 900_000)")
+    eventually(lambda: is_busy(sleeper) or count_run(sleeper) > 1)
+    sleeper.pause()
+    time.sleep(3)
+    sleeper.resume()
+    assert pipeline.platform.ending(submission_id)["result"]["verdict"] == "accepted"
 
 
 def test_sigterm_finishes_the_test_in_hand_and_leaves_nothing_behind(pipeline, tmp_path):

@@ -1,0 +1,69 @@
+import asyncio
+import contextlib
+
+import aio_pika
+import pytest
+
+from contracts import topology
+from services.runtime.bus import Bus
+from services.runtime.outages import outlasting_outages
+from tests.chaos.run import Plan, run
+from tests.support.servers import running_servers
+from tests.support.up import PATIENCE_SECONDS
+
+
+@pytest.fixture(scope="module")
+def servers(tmp_path_factory):
+    """Not even `own_servers`, on which the session's pipeline may be running."""
+    with running_servers(tmp_path_factory.mktemp("doomed")) as started:
+        yield started
+
+
+@pytest.mark.timeout(1200)
+def test_nothing_goes_wrong_while_everything_is_killed_and_paused(servers, tmp_path):
+    assert run(Plan(seed=1, size=40, full=False), servers, tmp_path) == []
+
+
+@contextlib.asynccontextmanager
+async def bus_on(url):
+    async with contextlib.AsyncExitStack() as cleanup:
+        bus = Bus(url, ())
+        cleanup.push_async_callback(bus.close)
+        await outlasting_outages(bus.connect)
+        yield bus
+
+
+async def first_in(queue, bus):
+    bodies = asyncio.Queue()
+
+    async def take(message):
+        await bodies.put(message.body)  # Unsettled, so that no second one comes.
+
+    await outlasting_outages(lambda: bus.subscribe(queue, take, prefetch=1))
+    return await bodies.get()
+
+
+async def declare(queue, url):
+    async with await aio_pika.connect(url) as connection:
+        channel, arguments = await connection.channel(), topology.queue_arguments(queue)
+        await channel.declare_queue(queue, durable=True, arguments=arguments)
+
+
+async def round_trip(queue, url):
+    async with bus_on(url) as bus:
+        await outlasting_outages(lambda: bus.send(queue, b"after"))
+        return await first_in(queue, bus)
+
+
+async def test_queues_work_after_the_broker_was_killed_as_they_were_made(servers):
+    tickets, incoming = topology.NOTIFY_QUEUE, topology.INGEST_QUEUE
+    with servers.virtual_host() as ready, servers.virtual_host() as half_made:
+        async with asyncio.timeout(PATIENCE_SECONDS), bus_on(ready) as survivor:
+            await survivor.send(incoming, b"before")
+            await asyncio.gather(declare(tickets, ready), declare(incoming, half_made))
+            servers.restart("rabbitmq")
+            assert await asyncio.gather(
+                first_in(incoming, survivor),
+                round_trip(tickets, ready),
+                *(round_trip(incoming, half_made) for _ in range(3)),
+            ) == [b"before", *[b"after"] * 4]
