@@ -56,8 +56,7 @@ def parse(command, words):
 
 @every_page
 def test_links_resolve(page):
-    written_by_benchmarks = "performance.md"
-    assert [link for link in dead_links(page) if written_by_benchmarks not in link] == []
+    assert list(dead_links(page)) == []
 
 
 @every_page

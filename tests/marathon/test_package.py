@@ -55,6 +55,11 @@ def test_the_largest_seeds_stay_exact(load, spelled):
     assert [test.seed for test in problem.tests] == [str(LAST_SEED - 1), str(LAST_SEED)]
 
 
+def test_minimising_the_raw_mean_gets_a_warning(load):
+    (warning,) = load(config(scoreDirection="MINIMIZE", relativeScoringEnabled=False)).warnings
+    assert "a failed seed" in warning
+
+
 def test_secret_seeds_that_are_examples_too_get_a_warning(load):
     (warning,) = load(config(example=phase(1, 10), system=phase(10, 5))).warnings
     assert "system shares seeds with example" in warning

@@ -40,7 +40,8 @@ def hold_a_contest(pipeline):
     ]
     for submission_id in ids:
         platform.ending(submission_id)
-    platform.publish({"analysis_id": "growth", "submission_id": ids[-1]}, "analysis.requested")
+    analysed = ids[-1]
+    platform.publish({"submission_id": analysed}, "analysis.requested")
     platform.publish({"trial_id": "limits", "problem_id": "factor"}, "trial.requested")
     platform.publish(b"no event")
     pipeline.add_problem(sums(3), "sums")
@@ -48,10 +49,10 @@ def hold_a_contest(pipeline):
     http.post("/v1/tokens", json={"role": "platform"}).raise_for_status()
 
     marathon = Contest(pipeline)
-    marathon.post("phases/submission/open")
+    marathon.post("phases/open/open")
     ids += [marathon.submit(member, scoring(n)) for n, member in enumerate(("one", "two"), 1)]
     marathon.await_emails("scoring_complete", 2)
-    marathon.post("phases/submission/close")
+    marathon.post("phases/open/close")
     marathon.post("phases/review/open")
     marathon.await_emails("system_test_results", 2)
     marathon.settle()
@@ -65,7 +66,7 @@ def hold_a_contest(pipeline):
     eventually(lambda: len(http.get("/v1/events").json()["events"]) >= len(platform.heard))
     return [
         *("/v1/problems", "/v1/problems/sums/versions", "/v1/set-aside", "/v1/tokens"),
-        *("/v1/events", "/v1/analyses/growth", "/v1/trials/limits"),
+        *("/v1/events", f"/v1/submissions/{analysed}/analysis", "/v1/trials/limits"),
         f"/v1/rejudges/{rejudge}/changes",
         *(f"{marathon.url}/{path}" for path in ("phases", "results", "leaderboards/system")),
         *(

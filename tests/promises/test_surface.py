@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 
@@ -29,7 +30,8 @@ def test_nothing_is_promised_by_accident(current):
 
 
 def test_the_manual_names_every_setting(manual):
-    assert sorted(name for name in surface.settings() if name not in manual) == []
+    names = (name.removeprefix("JUDGELINE_") for name in surface.settings())
+    assert sorted(name for name in names if not re.search(rf"(`|JUDGELINE_){name}\b", manual)) == []
 
 
 def test_the_manual_names_every_metric(current, manual):

@@ -2,18 +2,20 @@
 
 import os
 import signal
-import socket
 import subprocess
 
 import httpx
 from prometheus_client.parser import text_string_to_metric_families
 
+from services.local.ports import choose_port
 from tests.support.up import JUDGELINE, PATIENCE_SECONDS, eventually
+
+_HANDED_OUT = set()
 
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
+    _HANDED_OUT.add(port := choose_port(None, _HANDED_OUT))
+    return port
 
 
 class StageProcess:

@@ -140,3 +140,16 @@ def test_a_target_pragma_may_come_before_the_headers(workshop, id):
         }
     """
     assert output_of(workshop, build(workshop, id, source)) == "42"
+
+
+@pytest.mark.parametrize("id", ["c11-gcc", "cpp20-gcc"])
+def test_code_for_the_authors_own_machine_is_left_out(workshop, id):
+    source = """#include <stdio.h>
+        int main(void) {
+        #ifndef ONLINE_JUDGE
+            return 1;
+        #endif
+            printf("42");
+        }
+    """
+    assert output_of(workshop, build(workshop, id, source)) == "42"

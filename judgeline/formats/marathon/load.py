@@ -16,7 +16,7 @@ from judgeline.model.base import KIB
 from judgeline.model.evaluation import Tester
 from judgeline.model.groups import Group, ScoreFold, VerdictFold
 from judgeline.model.limits import BuildLimits, Limits
-from judgeline.model.package import Package, Phase, Ranking
+from judgeline.model.package import Direction, Package, Phase, Ranking
 from judgeline.model.problem import JuryScore, Problem, Test, Visibility
 from judgeline.toolchains.catalog import Catalog
 
@@ -33,6 +33,8 @@ def load_marathon(root: PackageRoot, document: Mapping[str, Any], catalog: Catal
     for (name, phase), (later_name, later) in combinations(config.phases.items(), 2):
         if phase.start_seed in later.seeds or later.start_seed in phase.seeds:
             root.warn(CONFIG, f"{later_name} shares seeds with {name}, so members can tune to them")
+    if config.score_direction is Direction.MINIMIZE and not config.relative_scoring_enabled:
+        root.warn(CONFIG, "a failed seed scores -1, which helps when the raw mean is minimised")
     return Package(
         type="marathon@1",
         name=config.name or root.name,

@@ -32,6 +32,8 @@ class Engine:
         """The caller's own, since the SDK does not promise that threads can share one."""
         try:
             with closing(docker.APIClient(self.address, version=self._api_version)) as client:
+                # Looking for a proxy walks the environment, which another thread may be changing.
+                client.trust_env = False
                 self._api_version = client.api_version
                 yield client
         except APIError as error:

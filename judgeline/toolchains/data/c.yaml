@@ -13,9 +13,11 @@ templates:
     family: c
     extensions: [.c]
     source_name: main.c
+    # Contestants guard their local input files with it.
+    values: {defines: [-DONLINE_JUDGE]}
     build:
-      command: ["/toolchain/bin/{compiler}", "{flags}", -static, -s, -idirafter, ., -x, c, "{sources}",
-                -o, /tmp/out/program, -lm]
+      command: ["/toolchain/bin/{compiler}", "{flags}", "{defines}", -static, -s, -idirafter, ., -x, c,
+                "{sources}", -o, /tmp/out/program, -lm]
     run: {command: [/program/program]}
     smoke: |
       #include <stdio.h>
@@ -34,12 +36,12 @@ templates:
                 -u, pthread_mutex_unlock, -u, pthread_once, -u, pthread_rwlock_rdlock, -u, pthread_rwlock_unlock,
                 -u, pthread_rwlock_wrlock, -u, pthread_setspecific, -u, sched_yield]
     build:
-      command: ["/toolchain/bin/{compiler}", "{flags}", -static, -s, "{precompiled}", -isystem, /tmp/include,
-                -idirafter, ., -x, c++, "{sources}", -o, /tmp/out/program, "{threads}"]
+      command: ["/toolchain/bin/{compiler}", "{flags}", "{defines}", -static, -s, "{precompiled}",
+                -isystem, /tmp/include, -idirafter, ., -x, c++, "{sources}", -o, /tmp/out/program, "{threads}"]
       precompiled:
         header: bits/stdc++.h
-        command: ["/toolchain/bin/{compiler}", "{flags}", -static, -c, -x, c++-header, /precompiled/precompiled.h,
-                  -o, /tmp/out/precompiled.h.gch]
+        command: ["/toolchain/bin/{compiler}", "{flags}", "{defines}", -static, -c, -x, c++-header,
+                  /precompiled/precompiled.h, -o, /tmp/out/precompiled.h.gch]
     out_of_memory: "instance of 'std::bad_alloc'"
   c-gcc: {extends: c, environment: gcc, values: {compiler: gcc}}
   c-clang: {extends: c, environment: clang, values: {compiler: clang}}
@@ -76,7 +78,7 @@ toolchains:
     label: C++23 (GCC)
     values: {flags: [-O2, -std=c++23]}
     profiles:
-      marathon: {source_name: Solution.cpp, values: {flags: [-std=gnu++23, -O3, "-march={march}"]}}
+      marathon: {source_name: Solution.cpp, values: {flags: [-std=gnu++23, -O3, "-march={march}"], defines: []}}
   cpp20-gcc: {extends: cpp-gcc, label: C++20 (GCC), values: {flags: [-O2, -std=c++20]}}
   cpp17-gcc: {extends: cpp-gcc, label: C++17 (GCC), values: {flags: [-O2, -std=c++17]}}
   cpp11-gcc: {extends: cpp-gcc, label: C++11 (GCC), values: {flags: [-O2, -std=c++11]}}
