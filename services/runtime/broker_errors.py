@@ -21,6 +21,11 @@ async def answered(seconds: float | None = TIMEOUT_SECONDS) -> AsyncIterator[Non
     # The client raises a bare RuntimeError for a connection that is being reopened.
     except (AMQPError, ChannelInvalidStateError, OSError, RuntimeError) as error:
         raise BrokerOutage(f"RabbitMQ: {type(error).__name__} {error}") from error
+    except Exception as error:
+        # And a bare Exception for a request on a connection that closes under it.
+        if type(error) is not Exception:
+            raise
+        raise BrokerOutage("RabbitMQ: the connection closed") from error
     except asyncio.CancelledError as error:
         # A channel that closes cancels the requests that wait on it.
         if (task := asyncio.current_task()) and task.cancelling():
