@@ -15,6 +15,8 @@ from pathlib import Path
 
 from pymongo.errors import PyMongoError
 
+from contracts.topology import policy_queue
+from contracts.work import Lane
 from services.stages import STAGES
 from tests.chaos import audit, faults, workload
 from tests.chaos.installation import running_installation
@@ -23,6 +25,7 @@ from tests.support.up import JUDGELINE, family_of
 _ENTRIES_FOR_A_FAULT = 16
 _FAULTS_AT_ONCE = 3
 _STUCK_SECONDS = 120
+_LATE_TICKETS_SECONDS = 2
 
 
 @dataclass(frozen=True)
@@ -61,8 +64,11 @@ class _Run:
         installation, entries, marathon = self._installation, self._entries, self._marathon
         self._send_and_harm()
         self._note("All is sent, and every fault is over")
+        if not (outstanding := self._await_recovery()):
+            self._repeat_late()
+            outstanding = self._await_recovery()
         found = [
-            *self._await_recovery(),
+            *outstanding,
             *audit.wrong_results(installation, entries),
             *audit.wrong_standings(installation, entries, marathon),
             *audit.differing_repeats(installation, entries),
@@ -150,6 +156,17 @@ class _Run:
                     before, changed_at = left, time.monotonic()
             time.sleep(1)
         return sorted(before)
+
+    def _repeat_late(self):
+        """Copies that come when all has ended, which only the guards keep from a second result."""
+        platform = self._installation.pipeline.platform
+        plain = [entry for entry in self._entries if not entry.scores]
+        for entry in plain[::8]:
+            self._send(entry, "http")
+        for entry in plain[4::8]:
+            ticket = {"judging_id": f"{entry.id}/main/1"}
+            platform.send_to_queue(policy_queue(Lane.LIVE), ticket)
+        time.sleep(_LATE_TICKETS_SECONDS)
 
     def _summarise(self):
         installation = self._installation
