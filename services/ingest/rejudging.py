@@ -27,6 +27,9 @@ _PAGE = 100
 def is_chosen(latest: Judging, order: Rejudge, pin: Pin | None) -> bool:
     """`latest` is a phase's highest attempt, and `pin` the version that a new one would have."""
     status = latest.ending.status if latest.ending else None
+    # Score may not yet have stored that it is skipped or cancelled.
+    if latest.early_result and latest.early_result.status in (Status.SKIPPED, Status.CANCELLED):
+        status = status or latest.early_result.status
     if latest.request is None or status is Status.SKIPPED:
         return False
     if order.selection.failures_only and status is not Status.INFRASTRUCTURE_FAILURE:

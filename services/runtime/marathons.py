@@ -68,14 +68,17 @@ class Marathons:
             return []
         phases = [await self._store.attempts.of(contest.id, p.name) for p in rules.entry_phases]
         withdrawn = {submission for attempts in phases for submission in _cancelled(attempts)}
-        return latest_of_each_member(
+        let_in = [
             attempt
             for attempts in phases
             for attempt in attempts
             if attempt.status != Status.SKIPPED
             and attempt.submission_id not in withdrawn
             and (until == moment or attempt.submitted_at <= until)
-        )
+        ]
+        # A system verdict is on the leaderboard, whatever has happened to its submission since.
+        tested = await self._store.attempts.of(contest.id, SYSTEM_PHASE)
+        return latest_of_each_member([*let_in, *(each for each in tested if each.has_verdict)])
 
     async def order_system_tests(self, problem_id: str, roster: list[Attempt]) -> list[Judging]:
         """Returns the new judgings, for the caller to dispatch."""

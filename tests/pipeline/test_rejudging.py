@@ -131,6 +131,20 @@ def test_a_cancelled_submission_stays_so_until_it_is_rejudged_by_name(pipeline):
     assert rejudged(pipeline, problem_id=problem_id)["total"] == 0
     rejudged(pipeline, submission_id=cancelled)
     assert history(pipeline, cancelled) == [(None, "cancelled"), (1, "accepted")]
+    assert pipeline.http.post(f"/v1/submissions/{cancelled}/cancel").status_code == 409
+
+
+def test_a_rejudge_leaves_alone_a_cancellation_that_score_has_yet_to_store(pipeline):
+    problem_id = pipeline.add_problem(sums())
+    submission_id = pipeline.submit(problem_id)
+    mine, judgings = {"submission_id": submission_id}, pipeline.database.judgings
+    eventually(lambda: judgings.count_documents(mine | {"stage": "settled"}))
+    # It stays at its last stage, so that score leaves it as it is.
+    unstored = {"ending": None, "early_result": {"status": "cancelled", "detail": ""}}
+    judgings.update_one(mine, {"$set": unstored})
+    pipeline.add_problem(sums(4), problem_id)
+    assert rejudged(pipeline, problem_id=problem_id)["total"] == 0
+    judgings.delete_one(mine)
 
 
 def test_a_running_submission_can_be_cancelled_and_a_finished_one_cannot(pipeline):

@@ -12,7 +12,7 @@ from services.ingest.api.access import Caller, Given, require_operator
 from services.ingest.api.submissions import get_submission, visible_submission
 from services.ingest.status import FinishedStatus, SubmissionStatus
 from services.runtime.results import full_result, participant_result
-from services.store.judgings import Arrival, Judging, Stage
+from services.store.judgings import Arrival, Judging, Stage, latest_attempts
 from services.store.tokens import Role
 
 router = APIRouter(prefix="/v1/submissions/{submission_id}", tags=["submissions"])
@@ -64,7 +64,8 @@ async def cancel(
     store = services.runtime.store
     await visible_submission(store, submission_id, caller)
     judgings = await store.judgings.of_submission(submission_id)
-    if not any([await _cancel(services, judging) for judging in judgings]):
+    cancelled = {judging.id: await _cancel(services, judging) for judging in judgings}
+    if not any(cancelled[judging.id] for judging in latest_attempts(judgings)):
         raise HTTPException(HTTPStatus.CONFLICT, f"{submission_id!r} already has its result.")
     return await get_submission(submission_id, services, caller)
 

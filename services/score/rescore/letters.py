@@ -7,6 +7,7 @@ from pydantic import JsonValue, TypeAdapter
 
 from contracts.emails import EmailKind
 from contracts.topology import INGEST_QUEUE
+from judgeline.model.result import Status
 from judgeline.scoring.standings import as_ordinal, is_passing
 from services.runtime.final_results import SETTLING, blockers
 from services.runtime.runtime import Runtime
@@ -25,14 +26,18 @@ _SCORE_KEYS = {"example": "aggregateExampleScore", "provisional": "aggregateProv
 async def write_scoring_complete(
     store: Store, problem_id: str, rules: ContestRules, fields: Sequence[Field]
 ) -> None:
-    """One for each submission, once it has a verdict in all of `fields`."""
+    """One for each submission, once it has a verdict in all of `fields` that did not skip it."""
     kind = EmailKind.SCORING_COMPLETE
     verdicts = [highest_attempts(a for a in field.attempts if a.has_verdict) for field in fields]
-    complete = set(verdicts[0]).intersection(*verdicts[1:])
+    complete = set[str]().union(*verdicts)
+    for field, attempts in zip(fields, verdicts, strict=True):
+        skipped = {a.submission_id for a in field.attempts if a.status == Status.SKIPPED}
+        complete &= attempts.keys() | skipped
     for submission_id in complete - await store.outbox.submissions_written_to(problem_id, kind):
         scores = {
             _SCORE_KEYS[field.phase]: await field.score_of(attempts[submission_id])
             for field, attempts in zip(fields, verdicts, strict=True)
+            if submission_id in attempts
         }
         letter = Letter(
             kind=kind,

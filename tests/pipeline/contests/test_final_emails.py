@@ -1,7 +1,10 @@
 import json
 import threading
 
-from tests.support.contest import Contest, scoring
+import pytest
+
+from tests.support.contest import PROVISIONAL_SEED, Contest, scoring
+from tests.support.marathon import phase
 from tests.support.pipeline import new_id
 from tests.support.up import eventually
 
@@ -129,3 +132,33 @@ def test_work_that_is_done_again_after_a_crash_repeats_the_same_emails(world):
         assert len({json.dumps(mail) for mail in contest.await_emails(template, 2)}) == 1
     mails = world.smtp.mail_to(contest.address("ann"))
     assert (len(mails), len({mail.as_bytes() for mail in mails})) == (4, 2)
+
+
+@pytest.mark.parametrize("mishap", ["cancelled", "dated after the close"])
+def test_a_system_verdict_stands_for_its_member_whatever_follows(world, mishap):
+    contest = opened(world.pipeline, ann=scoring(1))
+    contest.post("results/hold")
+    contest.post("phases/review/open")
+    latest = contest.submit("ann", scoring(2), submitted_at="2999-01-01T00:00:00Z")
+    contest.result(latest, "system")
+    contest.settle()
+    if mishap == "cancelled":
+        # As a cancellation leaves it, if the system tests were the quicker.
+        world.pipeline.database.judgings.update_one(
+            {"_id": f"{latest}/provisional/1"}, {"$set": {"ending.status": "cancelled"}}
+        )
+    else:
+        contest.post("phases/review/close")
+    contest.post("results/release")
+    eventually(lambda: reasons(contest) == [])
+    assert [mail["submissionId"] for mail in contest.await_emails(FINAL, 1)] == [latest]
+
+
+def test_a_skipped_phase_is_left_out_of_the_first_email(world):
+    contest = Contest(world.pipeline, provisional=phase(PROVISIONAL_SEED, phaseId="later"))
+    contest.post("phases/open/open")
+    assert contest.result(contest.submit("ann", scoring(1)))["status"] == "skipped"
+    contest.settle()
+    (mail,) = contest.await_emails("scoring_complete", 1)
+    assert (mail["aggregateExampleScore"], mail["scoringStatus"]) == (100, "pass")
+    assert "aggregateProvisionalScore" not in mail
