@@ -49,6 +49,9 @@ def _client_for(url: str) -> AsyncIOMotorClient[Bson]:
             url,
             w="majority",
             journal=True,
+            # Whole handlers are retried instead. While a standalone server shuts down, the driver
+            # takes it for one that can retry writes, and its refusal does not look like an outage.
+            retryWrites=False,
             tz_aware=True,
             serverSelectionTimeoutMS=5000,
             socketTimeoutMS=60_000,

@@ -1,12 +1,17 @@
 import asyncio
 import contextlib
+import signal
+import uuid
 
 import aio_pika
 import pytest
+from pymongo.errors import PyMongoError
 
 from contracts import topology
 from services.runtime.bus import Bus
-from services.runtime.outages import outlasting_outages
+from services.runtime.outages import is_outage, outlasting_outages
+from services.store.store import Store
+from services.store.tokens import Token
 from tests.chaos.run import Plan, run
 from tests.support.servers import running_servers
 from tests.support.up import PATIENCE_SECONDS
@@ -67,3 +72,23 @@ async def test_queues_work_after_the_broker_was_killed_as_they_were_made(servers
                 round_trip(tickets, ready),
                 *(round_trip(incoming, half_made) for _ in range(3)),
             ) == [b"before", *[b"after"] * 4]
+
+
+async def test_all_that_a_database_says_while_it_shuts_down_is_an_outage(servers):
+    with servers.database() as url, contextlib.closing(Store(url)) as store:
+        errors = []
+
+        async def write_until_it_is_gone():
+            while not errors or "Connection refused" not in str(errors[-1]):
+                try:
+                    await store.tokens.insert_once(Token(id=uuid.uuid4().hex, role="platform"))
+                except PyMongoError as error:
+                    errors.append(error)
+
+        await store.create_indexes()
+        writers = asyncio.gather(*(write_until_it_is_gone() for _ in range(8)))
+        await asyncio.sleep(0.2)
+        servers.supervisor.children["mongodb"].send(signal.SIGTERM)
+        await writers
+        servers.restart("mongodb")
+    assert [error for error in errors if not is_outage(error)] == []

@@ -18,4 +18,4 @@ spec:
           securityContext: {allowPrivilegeEscalation: false}
       volumes:
         # Ingest unpacks problem packages here.
-        - {name: scratch, emptyDir: {sizeLimit: 20Gi}}
+        - {name: scratch, emptyDir: {sizeLimit: 80Gi}}
