@@ -19,7 +19,7 @@ def test_a_submission_is_judged_and_shown_to_a_person(up):
     assert done.returncode == 0
     assert "Language: python3" in done.stderr
     assert "Submission first #1: done" in done.stdout
-    assert "accepted" in done.stdout.lower().splitlines()[-1]
+    assert "accepted" in done.stdout.lower().splitlines()[-2]
 
 
 def test_a_hidden_test_shows_only_with_reveal(up):
