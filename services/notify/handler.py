@@ -1,5 +1,6 @@
 """Publish a judging's event, and set off what follows from it. It stays due until that is done."""
 
+import asyncio
 from dataclasses import dataclass
 
 from contracts.emails import EmailKind
@@ -30,8 +31,10 @@ class NotifyHandler:
     async def __call__(self, judging: Judging, ticket: Ticket, delivery: Delivery) -> None:
         assert judging.ending is not None
         store = self.runtime.store
-        submission = await store.submissions.require(judging.submission_id)
-        result = await participant_result(store.blobs, judging.ending)
+        submission, result = await asyncio.gather(
+            store.submissions.require(judging.submission_id),
+            participant_result(store.blobs, judging.ending),
+        )
         event = ending_event(submission, judging, result)
         await self.publish(Item.of_event(event, judging.problem_id, submission.id))
         if submission.request.mode is Mode.SUBMIT:

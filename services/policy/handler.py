@@ -26,6 +26,7 @@ class PolicyHandler:
     runtime: Runtime
     catalog: Catalog
     dictionary: Dictionary
+    _pins: dict[str, Pin] = field(default_factory=dict)
     _member_locks: WeakValueDictionary[str, asyncio.Lock] = field(
         default_factory=WeakValueDictionary
     )
@@ -77,5 +78,8 @@ class PolicyHandler:
         if problem.current_version is None:
             message = f"The problem {problem.id!r} has no usable version."
             raise InfrastructureError("unknown_problem", message, retryable=False)
-        key = version_id(problem.id, problem.current_version)
-        return Pin.of(await self.runtime.store.versions.require(key))
+        pin = self._pins.get(problem.id)
+        if pin is None or pin.version != problem.current_version:
+            key = version_id(problem.id, problem.current_version)
+            pin = self._pins[problem.id] = Pin.of(await self.runtime.store.versions.require(key))
+        return pin

@@ -29,7 +29,7 @@ from services.runtime.queues import Queues
 
 Handle = Callable[[RabbitMessage], Awaitable[None]]
 
-_PING_SECONDS = 2
+_PING_SECONDS = 5
 _SILENT_SECONDS = 3
 _CLOSE_SECONDS = 2
 

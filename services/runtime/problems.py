@@ -29,7 +29,7 @@ class Problems:
     def __init__(self, blobs: Blobs) -> None:
         self._blobs = blobs
         self._package = lru_cache(_CACHED)(self._read_package)
-        self._assigned = lru_cache(_CACHED)(self._assign)
+        self._assigned: dict[tuple[Pin, str, str], Problem] = {}
 
     async def package(self, blob: Blob, problem_type: str) -> Package:
         return await asyncio.to_thread(self._package, blob, problem_type)
@@ -40,9 +40,12 @@ class Problems:
             assert judging.timing_run is not None
             package = await self.package(judging.pin.package, judging.pin.type)
             return timing_runs(package)[judging.timing_run][1]
-        problem = await asyncio.to_thread(
-            self._assigned, judging.pin, judging.phase, request.assignment_json
-        )
+        key = (judging.pin, judging.phase, request.assignment_json)
+        # Most are known, and are spared the trip to a thread.
+        problem = self._assigned.pop(key, None) or await asyncio.to_thread(self._assign, *key)
+        self._assigned[key] = problem
+        if len(self._assigned) > _CACHED:
+            del self._assigned[next(iter(self._assigned))]
         return in_mode(problem, request.mode, request.stdin)
 
     def _read_package(self, blob: Blob, problem_type: str) -> Package:

@@ -52,6 +52,8 @@ def _client_for(url: str) -> AsyncIOMotorClient[Bson]:
             # Whole handlers are retried instead. While a standalone server shuts down, the driver
             # takes it for one that can retry writes, and its refusal does not look like an outage.
             retryWrites=False,
+            # Streaming would wake one more thread twice a second, in every idle stage.
+            serverMonitoringMode="poll",
             tz_aware=True,
             serverSelectionTimeoutMS=5000,
             socketTimeoutMS=60_000,
