@@ -1,19 +1,11 @@
 """Changing what a group is worth: its tests keep their proportions, and the totals above follow."""
 
-from collections.abc import Callable, Sequence
-from math import fsum
-from statistics import fmean
+from collections.abc import Sequence
 
 from judgeline.model.evaluation import JuryProtocol, jury_programs_of
 from judgeline.model.groups import Group, ScoreFold
 from judgeline.model.problem import JuryScore, Problem, Test
-
-_FOLDS: dict[ScoreFold, Callable[[Sequence[float]], float]] = {
-    ScoreFold.SUM: fsum,
-    ScoreFold.MIN: min,
-    ScoreFold.MAX: max,
-    ScoreFold.MEAN: fmean,
-}
+from judgeline.scoring.folds import SCORE_FOLDS, fold_maxima, maximum_of
 
 
 def with_points(problem: Problem, group_name: str, points: float) -> Problem:
@@ -21,10 +13,13 @@ def with_points(problem: Problem, group_name: str, points: float) -> Problem:
     tests = list(problem.tests)
 
     def worth(node: int | Group) -> float:
-        found = tests[node - 1].max_score if isinstance(node, int) else node.max_score
+        found = tests[node - 1].max_score if isinstance(node, int) else maximum_of(node)
         if found is None:
             raise ValueError("the score has no ceiling, so it cannot be scaled")
         return found
+
+    def summed_up(group: Group) -> Group:
+        return group.replace(max_score=fold_maxima(group, list(map(worth, _counted(group)))))
 
     def scaled(node: int | Group, new: float) -> int | Group:
         old = worth(node)
@@ -42,7 +37,10 @@ def with_points(problem: Problem, group_name: str, points: float) -> Problem:
         shares = _shares(node.score_fold, [worth(child) for child in counted], new)
         changed = iter(map(scaled, counted, shares))
         children = [next(changed) if _counts(child) else child for child in node.children]
-        return node.replace(max_score=new, children=children)
+        after = node.replace(max_score=new, children=children)
+        # Shares that are rounded one by one may not add up to what was asked for.
+        rounds = any(isinstance(c, Group) and c.round_to_decimals is not None for c in counted)
+        return summed_up(after) if rounds else after
 
     def rebuilt(node: int | Group) -> int | Group:
         if isinstance(node, int) or all(below.name != group_name for below in node.walk()):
@@ -55,9 +53,7 @@ def with_points(problem: Problem, group_name: str, points: float) -> Problem:
         _check_no_grader(node)
         if node.score_fold is ScoreFold.PASS_FAIL:
             raise ValueError(f"{node.name!r} is passed or failed as a whole; give it the points")
-        if node.max_score is None:
-            return after
-        return after.replace(max_score=_FOLDS[node.score_fold](list(map(worth, _counted(after)))))
+        return after if node.max_score is None else summed_up(after)
 
     scoring = rebuilt(problem.scoring)
     return problem.replace(scoring=scoring, tests=tests)
@@ -67,7 +63,7 @@ def _shares(fold: ScoreFold, weights: Sequence[float], points: float) -> list[fl
     """What each child must be worth for their fold to come to `points`."""
     if len(set(weights)) <= 1:
         return [points / len(weights) if fold is ScoreFold.SUM else points for _ in weights]
-    whole = _FOLDS[fold](weights)
+    whole = SCORE_FOLDS[fold](weights)
     return [points * weight / whole if whole else points for weight in weights]
 
 

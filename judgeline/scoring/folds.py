@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from judgeline.model.groups import Group, ScoreFold, VerdictFold
 from judgeline.model.verdict import Verdict
+from judgeline.scoring.points import rounded, snapped
 
 
 class Failure(NamedTuple):
@@ -39,7 +40,7 @@ _SEVERITY = {
     Verdict.WRONG_ANSWER: 1,
 }
 
-_SCORE_FOLDS: dict[ScoreFold, Callable[[Sequence[float]], float]] = {
+SCORE_FOLDS: dict[ScoreFold, Callable[[Sequence[float]], float]] = {
     ScoreFold.SUM: math.fsum,
     ScoreFold.MIN: min,
     ScoreFold.MAX: max,
@@ -67,7 +68,18 @@ def fold_verdict(group: Group, children: Sequence[Standing]) -> Failure | None:
 def fold_score(group: Group, children: Sequence[Standing], accepted: bool) -> float:
     if group.score_fold is ScoreFold.PASS_FAIL:
         return (group.max_score or 0) if accepted else 0
-    return _SCORE_FOLDS[group.score_fold]([child.score for child in children]) if children else 0
+    return SCORE_FOLDS[group.score_fold]([child.score for child in children]) if children else 0
+
+
+def fold_maxima(group: Group, maxima: Sequence[float]) -> float:
+    """What the group scores when each child earns its maximum. Any more could not be reached."""
+    best = SCORE_FOLDS[group.score_fold](maxima)
+    return rounded(snapped(best, round(best, 9)), group.round_to_decimals)
+
+
+def maximum_of(group: Group) -> float | None:
+    """Rounded as its score is."""
+    return None if group.max_score is None else rounded(group.max_score, group.round_to_decimals)
 
 
 def can_forgive(group: Group) -> bool:

@@ -8,7 +8,7 @@ from judgeline.model.problem import Problem, Visibility
 from judgeline.model.program import Rejection
 from judgeline.model.result import GroupResult, Result, Status, TestResult
 from judgeline.model.verdict import Verdict
-from judgeline.scoring.folds import Standing
+from judgeline.scoring.folds import Standing, maximum_of
 from judgeline.scoring.points import falls_short, rounded
 from judgeline.scoring.replay import ReachedTest, Replay
 from judgeline.scoring.wording import describe, in_words, one_line
@@ -76,13 +76,9 @@ def highest(readings: Iterable[int | None]) -> int | None:
 
 
 def _shown_verdict(group: Group, standing: Standing) -> Verdict:
-    if standing.failure is None and falls_short(standing.score, _shown_maximum(group)):
+    if standing.failure is None and falls_short(standing.score, maximum_of(group)):
         return Verdict.PARTIAL
     return standing.verdict
-
-
-def _shown_maximum(group: Group) -> float | None:
-    return None if group.max_score is None else rounded(group.max_score, group.round_to_decimals)
 
 
 def _test_to_blame(problem: Problem, root: Standing, tests: list[ReachedTest]) -> int | None:
@@ -105,7 +101,7 @@ def _group_result(group: Group, standing: Standing) -> GroupResult:
         name=group.name,
         verdict=_shown_verdict(group, standing) if standing.ran else None,
         score=standing.score,
-        max_score=_shown_maximum(group),
+        max_score=maximum_of(group),
     )
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import count, islice
-from math import fsum
 from typing import Any
 
 from judgeline.errors import InfrastructureError, PackageError
@@ -29,6 +28,7 @@ from judgeline.model.problem import Problem, Test
 from judgeline.model.program import Program
 from judgeline.model.solutions import JurySolution
 from judgeline.model.verdict import EARLY_REFUSAL_FIRST
+from judgeline.scoring.folds import fold_maxima, maximum_of
 from judgeline.toolchains.catalog import Catalog
 
 CONFIG = "config.yml"
@@ -93,8 +93,8 @@ def _scoring(config: Config, tests: Mapping[int, list[Test]]) -> Group:
         )
         for entry in config.groups
     )
-    total = fsum(entry.points for entry in config.groups)
-    return Group(name="all", children=groups, max_score=total, round_to_decimals=2)
+    root = Group(name="all", children=groups, max_score=None, round_to_decimals=2)
+    return root.replace(max_score=fold_maxima(root, [maximum_of(each) or 0 for each in groups]))
 
 
 def _evaluation(

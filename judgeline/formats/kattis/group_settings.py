@@ -6,6 +6,7 @@ from pydantic import AliasChoices, AliasPath, BeforeValidator, Field, field_vali
 
 from judgeline.formats.kattis.metadata import Words
 from judgeline.formats.settings import Lenient
+from judgeline.scoring.points import LARGEST_SCORE
 
 GROUP_FILES = ("test_group.yaml", "testdata.yaml")
 LEGACY_SCORING_KEYS = frozenset(
@@ -14,6 +15,8 @@ LEGACY_SCORING_KEYS = frozenset(
 NEW_SCORING_KEYS = frozenset({"max_score", "score_aggregation", "require_pass"})
 """Unlike all other keys, these are not inherited."""
 
+Score = Annotated[float, Field(ge=-LARGEST_SCORE, le=LARGEST_SCORE)]
+MaxScore = Annotated[float, Field(ge=0, le=LARGEST_SCORE)]
 Bound = Annotated[float, Field(allow_inf_nan=True)]
 Names = Annotated[
     tuple[str, ...], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
@@ -39,11 +42,11 @@ class GroupSettings(Lenient):
     on_reject: Literal["break", "continue"] = "break"
     grading: Literal["default", "custom"] = "default"
     grader_flags: Words = ()
-    accept_score: float | None = None
-    reject_score: float = 0
+    accept_score: Score | None = None
+    reject_score: Score = 0
     range: tuple[Bound, Bound] = (float("-inf"), float("inf"))
 
-    max_score: Annotated[float, Field(ge=0)] | Literal["unbounded"] | None = Field(
+    max_score: MaxScore | Literal["unbounded"] | None = Field(
         default=None, validation_alias=_also_under_scoring("max_score", "score")
     )
     score_aggregation: Literal["pass-fail", "sum", "min"] | None = Field(

@@ -2,11 +2,11 @@
 
 import math
 from collections.abc import Mapping
-from statistics import fmean
 from typing import NamedTuple
 
 from judgeline.model.groups import Group, ScoreFold
 from judgeline.model.problem import JuryScore
+from judgeline.scoring.folds import fold_maxima
 
 
 class Worth(NamedTuple):
@@ -19,21 +19,12 @@ class Worth(NamedTuple):
 
 def best_score(group: Group, worths: Mapping[int, Worth]) -> float | None:
     """None when there is no ceiling."""
+    if group.score_fold is ScoreFold.PASS_FAIL:
+        return group.max_score
     ceilings = [
         worths[child].max_score if isinstance(child, int) else child.max_score
         for child in group.children
         if isinstance(child, int) or child.counts
     ]
-    scores = [math.inf if ceiling is None else ceiling for ceiling in ceilings]
-    match group.score_fold:
-        case ScoreFold.PASS_FAIL:
-            return group.max_score
-        case ScoreFold.SUM:
-            best = sum(scores)
-        case ScoreFold.MEAN:
-            best = fmean(scores)
-        case ScoreFold.MIN:
-            best = min(scores)
-        case ScoreFold.MAX:
-            best = max(scores)
-    return round(best, 9) if math.isfinite(best) else None
+    best = fold_maxima(group, [math.inf if ceiling is None else ceiling for ceiling in ceilings])
+    return best if math.isfinite(best) else None

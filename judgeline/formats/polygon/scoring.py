@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from graphlib import CycleError, TopologicalSorter
 from heapq import heappop, heappush
-from math import fsum, isclose
+from math import fsum
 from xml.etree.ElementTree import Element
 
 from judgeline.formats.polygon.document import attribute, mistake, points_of
 from judgeline.model.groups import Group, ScoreFold
 from judgeline.model.problem import JuryScore, Test, Visibility
+from judgeline.scoring.points import snapped
 
 # Polygon's own groups always have a name.
 _ROOT = ""
@@ -124,7 +125,7 @@ def _group(
 
     points = on_group or fsum(on_tests)
     group = group.replace(max_score=points, stop_on_failure=True, zero_on_failure=True)
-    if len(on_tests) > 1 and not percentages and isclose(fsum(on_tests), points):
+    if len(on_tests) > 1 and not percentages and snapped(fsum(on_tests), points) == points:
         return group
     # The points belong to the group, wherever they are written, and its weakest test earns them.
     worths.update(dict.fromkeys(ordinals, points))
