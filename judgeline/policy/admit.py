@@ -16,7 +16,15 @@ from judgeline.policy.answers import admit_answers
 from judgeline.policy.dictionary import Dictionary
 from judgeline.policy.scan import scan
 from judgeline.policy.selection import select_source
-from judgeline.policy.uploads import UploadError, is_archive, shown, stored_clean, unpacked
+from judgeline.policy.uploads import (
+    UploadError,
+    is_archive,
+    lone_name,
+    shown,
+    stored_clean,
+    unpacked,
+    without_common_folders,
+)
 from judgeline.toolchains.catalog import Catalog
 from judgeline.toolchains.record import Toolchain
 
@@ -64,13 +72,14 @@ def _admit_selected(
 ) -> Program | Rejection:
     assert takes.profile is not None
     declared = catalog.declared_by_extension(takes.profile)
-    name = (submission.file_name or "").replace("\\", "/").rpartition("/")[2]
+    name = lone_name(submission) or ""
     if not name and submission.language:
         own = _toolchain(submission, catalog)
         names = (f"Solution{ending}" for ending, id in declared.items() if id == own.id)
         name = next(names, own.source_name)
     lone = nullcontext({name: blobs.path(submission.content)})
-    with unpacked(submission, blobs) if is_archive(submission, blobs) else lone as paths:
+    with unpacked(submission, blobs) if is_archive(submission, blobs) else lone as found:
+        paths = without_common_folders(found)
         chosen = select_source(paths, declared, takes.solution_name)
         if chosen is None:
             return Rejection(
@@ -101,10 +110,9 @@ def _admit_program(
     included = included_for(takes, toolchain)
     if is_archive(submission, blobs):
         with unpacked(submission, blobs) as paths:
-            files = _stored(paths, takes, toolchain, blobs)
+            files = _stored(without_common_folders(paths), takes, toolchain, blobs)
     else:
-        name = (submission.file_name or "").replace("\\", "/").rpartition("/")[2]
-        paths = {name if "." in name else toolchain.source_name: blobs.path(submission.content)}
+        paths = {lone_name(submission) or toolchain.source_name: blobs.path(submission.content)}
         files = _stored(paths, takes, toolchain, blobs)
     if isinstance(files, Rejection):
         return files

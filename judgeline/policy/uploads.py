@@ -1,5 +1,6 @@
 """Reading what a participant sent. Whatever is wrong with it is a verdict, never an error."""
 
+import posixpath
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -26,19 +27,27 @@ def is_archive(submission: Submission, blobs: BlobFolder) -> bool:
 
 @contextmanager
 def unpacked(submission: Submission, blobs: BlobFolder) -> Iterator[dict[str, Path]]:
-    """The zip's files by name, without hidden ones and the folders that all of them lie in."""
+    """The zip's files by name, without hidden ones."""
     with temporary_folder() as folder:
         unpack(blobs.path(submission.content), Path(folder), SUBMISSION_ARCHIVE)
-        found = {path.relative_to(folder).parts: path for path in sorted(Path(folder).rglob("*"))}
-        files = {
-            parts: path
-            for parts, path in found.items()
-            if path.is_file() and not any(part.startswith(".") for part in parts)
+        found = {path.relative_to(folder): path for path in sorted(Path(folder).rglob("*"))}
+        yield {
+            str(name): path
+            for name, path in found.items()
+            if path.is_file() and not any(part.startswith(".") for part in name.parts)
         }
-        depth = 0
-        while len({parts[: depth + 1] for parts in files}) == 1 and depth + 1 < len(min(files)):
-            depth += 1
-        yield {"/".join(parts[depth:]): path for parts, path in files.items()}
+
+
+def without_common_folders(files: dict[str, Path]) -> dict[str, Path]:
+    """People zip a program's folder as often as its files."""
+    common = posixpath.commonpath([posixpath.dirname(name) for name in files] or [""])
+    return {name.removeprefix(f"{common}/"): path for name, path in files.items()}
+
+
+def lone_name(submission: Submission) -> str | None:
+    """The upload's name without its folders. None when it has no extension to go by."""
+    name = (submission.file_name or "").replace("\\", "/").rpartition("/")[2]
+    return name if "." in name else None
 
 
 def stored_clean(path: Path, name: str, blobs: BlobFolder) -> Blob:

@@ -147,6 +147,7 @@ def test_the_extension_declares_the_language_unless_there_is_no_name(admitted, b
     content = blobs.add_bytes(b"text\n")
     assert admitted(content, "C:\\mine\\a.CPP", "python3").language == "cpp23-gcc"
     assert admitted(content, None, "python3").language == "python3"
+    assert admitted(content, "download", "python3").language == "python3"
     assert admitted(content, None, "csharp-net10").language == "csharp-net10"
     for name in ("a.go", None):
         assert admitted(content, name).detail.startswith("No supported source file found.")

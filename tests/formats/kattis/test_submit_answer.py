@@ -18,6 +18,7 @@ TESTS = {"sample/1": 1, "secret/a/1": 2, "secret/b/1": 3, "secret/b/2": 4, "secr
     [
         ({"secret/a/1.out": "4", "x/b/1.out": "6", "2.out": "8", "C.OUT": "10"}, 100, "All 4"),
         ({"a/1.out": "6", "b/1.out": "6"}, 25, ""),
+        ({"b/1.out": "6", "b/2.out": "8"}, 50, ""),
         ({"1.out": "4"}, 0, "could answer test secret/a/1 or secret/b/1"),
     ],
 )
