@@ -4,8 +4,17 @@ import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
+import click
+
+from judgeline.errors import InfrastructureError, InputError
 from judgeline.judge import Judge
+from judgeline.model.admission import TakesProgram
+from judgeline.model.package import Package
+from judgeline.model.problem import Problem
+from judgeline.model.program import Submission
+from judgeline_cli.language import language_of
 from judgeline_cli.terminal import clearing_progress, note
 
 _INTERRUPTED_STATUS = 128 + signal.SIGINT
@@ -27,3 +36,29 @@ def open_judge(sandbox: str, slots: int | None) -> Iterator[Judge]:
         sys.exit(_INTERRUPTED_STATUS)
     finally:
         signal.signal(signal.SIGTERM, previous)
+
+
+def read_package(
+    judge: Judge, path: Path, time_limit_ms: int | None, memory_bytes: int | None
+) -> Package:
+    package = judge.load(path, time_limit_ms=time_limit_ms, memory_bytes=memory_bytes)
+    for warning in package.warnings:
+        note(f"Warning: {warning}")
+    return package
+
+
+def read_submission(
+    judge: Judge, problem: Problem, source: Path, language: str | None
+) -> Submission:
+    if language is None and isinstance(problem.takes, TakesProgram) and not problem.takes.profile:
+        language = language_of(source, problem.takes.languages, judge.catalog)
+    elif language is not None and isinstance(problem.takes, TakesProgram):
+        try:
+            judge.catalog.get(language)
+        except InfrastructureError as error:
+            raise click.BadParameter(str(error), param_hint="--language") from error
+    try:
+        content = judge.blobs.add_file(source)
+    except OSError as error:
+        raise InputError(f"{source}: {error.strerror}") from error
+    return Submission(content=content, language=language, file_name=source.name)

@@ -1,6 +1,7 @@
-"""Options that several commands share."""
+"""Arguments and options that several commands share."""
 
 import math
+from pathlib import Path
 
 import click
 
@@ -22,6 +23,12 @@ def _as_bytes(ctx: click.Context, param: click.Parameter, mebibytes: int | None)
     return None if mebibytes is None else mebibytes * MIB
 
 
+package_argument = click.argument(
+    "package_path", metavar="PROBLEM", type=click.Path(exists=True, path_type=Path)
+)
+source_argument = click.argument(
+    "source", type=click.Path(exists=True, dir_okay=False, path_type=Path)
+)
 json_option = click.option(
     "--json", "as_json", is_flag=True, help="Print one JSON document on stdout."
 )

@@ -7,22 +7,17 @@ import click
 from judgeline.analysis.complexity import lacks_generator
 from judgeline.analysis.complexity_report import ComplexityReport
 from judgeline.analysis.local import estimate_complexity
-from judgeline.errors import InfrastructureError, InputError
-from judgeline.judge import Judge
-from judgeline.model.admission import TakesProgram
-from judgeline.model.package import Package
-from judgeline.model.program import Submission
+from judgeline.errors import InfrastructureError
 from judgeline_cli import options
-from judgeline_cli.language import language_of
-from judgeline_cli.local_judge import open_judge
+from judgeline_cli.local_judge import open_judge, read_package, read_submission
 from judgeline_cli.plot import log_log_plot
 from judgeline_cli.study_ending import end_with
 from judgeline_cli.terminal import inert, note, show_progress
 
 
 @click.command()
-@click.argument("package_path", metavar="PROBLEM", type=click.Path(exists=True, path_type=Path))
-@click.argument("source", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@options.package_argument
+@options.source_argument
 @options.language_option
 @options.time_limit_option
 @options.memory_limit_option
@@ -45,30 +40,18 @@ def command(
     """
     try:
         with open_judge(sandbox, slots=None) as judge:
-            package = judge.load(
-                package_path, time_limit_ms=time_limit_ms, memory_bytes=memory_bytes
-            )
-            for warning in package.warnings:
-                note(f"Warning: {warning}")
+            package = read_package(judge, package_path, time_limit_ms, memory_bytes)
             report = lacks_generator(package) or estimate_complexity(
-                package, _submission(judge, package, source, language), judge, show_progress
+                package,
+                read_submission(judge, package.problem, source, language),
+                judge,
+                show_progress,
             )
     except InfrastructureError as error:
         report = ComplexityReport.failed(error.cause, str(error), error.private)
     if report.status == "done" and not as_json:
         _print(report)
     end_with(report, as_json=as_json)
-
-
-def _submission(judge: Judge, package: Package, source: Path, language: str | None) -> Submission:
-    takes = package.problem.takes
-    assert isinstance(takes, TakesProgram)
-    language = language or language_of(source, takes.languages, judge.catalog)
-    try:
-        content = judge.blobs.add_file(source)
-    except OSError as error:
-        raise InputError(f"{source}: {error.strerror}") from error
-    return Submission(content=content, language=language, file_name=source.name)
 
 
 def _print(report: ComplexityReport) -> None:

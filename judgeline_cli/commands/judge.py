@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from judgeline.analysis.time_limit import derive
-from judgeline.errors import InfrastructureError, InputError
+from judgeline.errors import InfrastructureError
 from judgeline.judge import Judge
 from judgeline.model.admission import TakesProgram
 from judgeline.model.evaluation import Tester
@@ -18,15 +18,14 @@ from judgeline.scoring.results import failed
 from judgeline.scoring.view import participant_view
 from judgeline.toolchains.catalog import Catalog
 from judgeline_cli import options
-from judgeline_cli.language import language_of
-from judgeline_cli.local_judge import open_judge
+from judgeline_cli.local_judge import open_judge, read_package, read_submission
 from judgeline_cli.report import exit_status_of, print_result
 from judgeline_cli.terminal import note, show_progress
 
 
 @click.command()
-@click.argument("package_path", metavar="PROBLEM", type=click.Path(exists=True, path_type=Path))
-@click.argument("source", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@options.package_argument
+@options.source_argument
 @options.language_option
 @options.time_limit_option
 @options.memory_limit_option
@@ -56,12 +55,8 @@ def command(
     time_limits_ms: dict[int, int] = {}
     try:
         with open_judge(sandbox, slots) as judge:
-            package = judge.load(
-                package_path, time_limit_ms=time_limit_ms, memory_bytes=memory_bytes
-            )
-            for warning in package.warnings:
-                note(f"Warning: {warning}")
-            submission = _read_submission(judge, _phase_of(package, phase), source, language)
+            package = read_package(judge, package_path, time_limit_ms, memory_bytes)
+            submission = read_submission(judge, _phase_of(package, phase), source, language)
             problem = _phase_of(_with_time_limit(package, judge), phase)
             feedback = problem.feedback
             time_limits_ms = _time_limits_ms(problem, submission, judge.catalog)
@@ -95,23 +90,6 @@ def _phase_of(package: Package, name: str | None) -> Problem:
             f"the problem has no phase {name!r}, only {', '.join(problems)}.", param_hint="--phase"
         )
     return problems[name]
-
-
-def _read_submission(
-    judge: Judge, problem: Problem, source: Path, language: str | None
-) -> Submission:
-    if language is None and isinstance(problem.takes, TakesProgram) and not problem.takes.profile:
-        language = language_of(source, problem.takes.languages, judge.catalog)
-    elif language is not None and isinstance(problem.takes, TakesProgram):
-        try:
-            judge.catalog.get(language)
-        except InfrastructureError as error:
-            raise click.BadParameter(str(error), param_hint="--language") from error
-    try:
-        content = judge.blobs.add_file(source)
-    except OSError as error:
-        raise InputError(f"{source}: {error.strerror}") from error
-    return Submission(content=content, language=language, file_name=source.name)
 
 
 def _with_time_limit(package: Package, judge: Judge) -> Package:

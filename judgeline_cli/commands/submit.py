@@ -24,7 +24,7 @@ TYPES_WITHOUT_LANGUAGE = ("output-only@1", "marathon@1")
 
 @click.command()
 @click.argument("problem_id")
-@click.argument("source", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@options.source_argument
 @options.language_option
 @click.option("--member", default="operator", show_default=True, metavar="ID", help="Who sends it.")
 @click.option("--email", metavar="ADDRESS", help="Where the member's emails go.")

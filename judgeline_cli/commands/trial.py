@@ -9,7 +9,7 @@ from judgeline.analysis.trial_report import Measured, Suggested, TrialReport
 from judgeline.errors import InfrastructureError
 from judgeline.model.base import MIB
 from judgeline_cli import options
-from judgeline_cli.local_judge import open_judge
+from judgeline_cli.local_judge import open_judge, read_package
 from judgeline_cli.study_ending import end_with
 from judgeline_cli.terminal import inert, note, print_table, show_progress
 
@@ -17,7 +17,7 @@ _COSTS = ("Time", "Memory")
 
 
 @click.command()
-@click.argument("package_path", metavar="PROBLEM", type=click.Path(exists=True, path_type=Path))
+@options.package_argument
 @options.time_limit_option
 @options.memory_limit_option
 @options.sandbox_option
@@ -36,11 +36,7 @@ def command(
     """
     try:
         with open_judge(sandbox, slots=1) as judge:
-            package = judge.load(
-                package_path, time_limit_ms=time_limit_ms, memory_bytes=memory_bytes
-            )
-            for warning in package.warnings:
-                note(f"Warning: {warning}")
+            package = read_package(judge, package_path, time_limit_ms, memory_bytes)
             report = run_trial(package, judge, show_progress)
     except InfrastructureError as error:
         report = TrialReport.failed(error.cause, str(error), error.private)

@@ -105,3 +105,9 @@ def test_only_an_accepted_program_on_a_problem_with_a_generator(estimate):
     assert "wrong_answer" in report["detail"]
     status, report = estimate({"tests": squares()["tests"]})
     assert (status, report["cause"]) == (2, "no_generator")
+
+
+def test_a_misspelt_language_is_bad_usage(command):
+    ran = command(squares(), SQUARE, "--language", "pyhton", "--json")
+    assert (ran.exit_code, ran.stdout) == (2, "")
+    assert "pyhton" in ran.stderr
