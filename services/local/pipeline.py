@@ -2,7 +2,6 @@
 
 import contextlib
 import signal
-import time
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -18,9 +17,6 @@ from services.local.stages import operator_token, stage_spec, stage_url
 from services.local.supervisor import Say, Supervisor
 from services.stages import STAGES
 
-# RabbitMQ saves a new quorum queue's name lazily. Killed before then, it cannot recover the queue.
-NEW_QUEUE_SETTLING_SECONDS = 1.5
-
 
 def run_pipeline(
     folder: DataFolder, *, port: int, command: Path, settings: Mapping[str, str], say: Say
@@ -31,7 +27,6 @@ def run_pipeline(
     if port:
         require_free(port)
     programs = ServerPrograms.install()
-    is_new = not folder.state.ports
     folder.assign_ports([*STAGES, *SERVER_PORTS], fixed={"ingest": port} if port else {})
     supervisor = Supervisor(folder.subfolder("logs"), say)
 
@@ -46,8 +41,6 @@ def run_pipeline(
             programs.start(folder, supervisor)
             say(f"Starting {', '.join(STAGES)}")
             supervisor.start([stage_spec(folder, stage, command, settings) for stage in STAGES])
-            if is_new:
-                time.sleep(NEW_QUEUE_SETTLING_SECONDS)
             publish_endpoints()
             say(f"Judgeline is ready at {stage_url(folder, 'ingest')}. Ctrl-C stops it.")
             link = operators_link(stage_url(folder, "ingest"), operator_token(folder))
