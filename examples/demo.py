@@ -107,7 +107,8 @@ def marathon(data: Path) -> bool:
     for member, path in MARATHON_MEMBERS.items():
         sender = ("--member", member, "--email", f"{member}@example.org")
         result = client(data, "submit", "tour", str(EXAMPLES / path), *sender, "--wait")
-        print(f"{member} sent {path}: mean provisional length {result['score']}", flush=True)
+        length = "none" if result["score"] is None else f"{result['score']:g}"
+        print(f"{member} sent {path}: mean provisional length {length}", flush=True)
     client(data, "phase", "close", "tour", "submission")
     client(data, "phase", "open", "tour", "review")
     print("Running the system tests...\n", flush=True)
