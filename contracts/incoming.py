@@ -14,7 +14,7 @@ from pydantic import (
     JsonValue,
     model_validator,
 )
-from pydantic_core import to_json
+from pydantic_core import from_json, to_json
 
 from judgeline.model.base import KIB
 from judgeline.scoring.modes import Mode
@@ -26,6 +26,11 @@ def _small(value: JsonValue) -> JsonValue:
     if len(to_json(value)) > MAX_OBJECT_BYTES:
         raise ValueError(f"is over the limit of {MAX_OBJECT_BYTES} bytes of JSON")
     return value
+
+
+def _finite(value: JsonValue) -> object:
+    """Some writers give NaN or Infinity, which JSON lacks. They are echoed as null."""
+    return from_json(to_json(value, inf_nan_mode="null"))
 
 
 def _in_utc(moment: datetime) -> datetime:
@@ -57,7 +62,7 @@ def _fits_a_path(text: str) -> str:
 
 Identifier = Annotated[str, Field(min_length=1, max_length=200), AfterValidator(_fits_a_path)]
 ShortText = Annotated[str, Field(max_length=320)]
-Metadata = Annotated[JsonValue, AfterValidator(_small)]
+Metadata = Annotated[JsonValue, AfterValidator(_small), AfterValidator(_finite)]
 
 
 class Incoming(BaseModel):

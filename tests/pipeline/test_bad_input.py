@@ -1,5 +1,6 @@
 import codecs
 import json
+import math
 import shutil
 
 import pytest
@@ -48,6 +49,12 @@ def test_null_is_as_good_as_leaving_an_optional_field_out(pipeline, problem_id):
     event = submission(problem_id) | dict.fromkeys(optional)
     pipeline.platform.publish(event)
     assert pipeline.platform.ending(event["submission_id"])["mode"] == "submit"
+
+
+def test_a_number_that_json_lacks_is_echoed_as_null(pipeline, problem_id):
+    submission_id = pipeline.submit(problem_id, metadata={"a": [math.nan, -math.inf, 0.1, 2**70]})
+    for told in (pipeline.platform.ending(submission_id), pipeline.status(submission_id)):
+        assert told["metadata"] == {"a": [None, None, 0.1, 2**70]}
 
 
 @pytest.mark.parametrize("sources", [{"source": None}, {"source_base64": "AA=="}])
