@@ -47,6 +47,7 @@ def names(client, **params):
         ({"status": "pending"}, ""),
         ({"verdict": "wrong_answer", "mode": "submit"}, "b"),
         ({"language": "rust"}, ""),
+        ({"verdict": "of_a_newer_worker"}, ""),
     ],
 )
 def test_filters_and_pages(pipeline, sent, filters, expected, limit):

@@ -37,7 +37,11 @@ class Filters(Frozen):
     status: Status | Literal["pending"] | None = Field(
         default=None, description="`pending` finds those without a result."
     )
-    verdict: str | None = Field(default=None, min_length=1)
+    verdict: str | None = Field(
+        default=None,
+        min_length=1,
+        description="Any text, since a newer worker may add verdicts. An unknown one finds none.",
+    )
 
 
 class ListQuery(Filters):
