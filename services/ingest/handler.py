@@ -1,24 +1,17 @@
 """Submissions that come by AMQP. One that cannot be taken is kept, and its sender is told."""
 
 import asyncio
-import codecs
 from dataclasses import dataclass
-from typing import Any
-
-from pydantic_core import from_json, to_json
 
 from contracts.events import SubmissionRefused, event_id_of
-from contracts.incoming import MAX_OBJECT_BYTES
 from contracts.topcoder import as_submission_received
 from judgeline.errors import InfrastructureError
 from services.ingest.intake import Intake
-from services.ingest.json_limits import first_excess
+from services.ingest.legible import as_id, as_metadata, legible
 from services.ingest.refusal import Refusal
 from services.runtime import metrics
 from services.runtime.consuming import Delivery
 from services.runtime.runtime import Runtime
-
-_MAX_ID_LENGTH = 320
 
 
 @dataclass(frozen=True)
@@ -42,7 +35,7 @@ class IngestHandler:
         kept = await self.runtime.flow.set_aside(delivery.queue, delivery.body, str(refusal))
         fields = legible(delivery.body)
         fields = as_submission_received(fields) or fields
-        member, metadata = fields.get("member"), fields.get("metadata")
+        member = fields.get("member")
         await self.runtime.bus.announce(
             SubmissionRefused(
                 event_id=event_id_of(SubmissionRefused.routing_key, kept.id),
@@ -50,23 +43,9 @@ class IngestHandler:
                 submission_id=as_id(fields.get("submission_id")),
                 problem_id=as_id(fields.get("problem_id")),
                 member_id=as_id(member.get("id")) if isinstance(member, dict) else None,
-                metadata=metadata if len(to_json(metadata)) <= MAX_OBJECT_BYTES else None,
+                metadata=as_metadata(fields.get("metadata")),
                 field=refusal.field,
                 reason=str(refusal),
             )
         )
         metrics.SUBMISSIONS.labels("refused").inc()
-
-
-def legible(body: bytes) -> dict[str, Any]:
-    if excess := first_excess(body):
-        body = body[: excess.offset]
-    try:
-        fields = from_json(body.removeprefix(codecs.BOM_UTF8), allow_partial=True)
-    except ValueError:
-        return {}
-    return fields if isinstance(fields, dict) else {}
-
-
-def as_id(value: object) -> str | None:
-    return str(value)[:_MAX_ID_LENGTH] if isinstance(value, str | int) else None

@@ -1,27 +1,28 @@
 """Requests for trials and analyses that come by AMQP. One that is refused is answered too."""
 
 import codecs
+import hashlib
 from dataclasses import dataclass
-from typing import Any
+from datetime import datetime
 
 from pydantic import ValidationError
-from pydantic_core import to_json
 
 from contracts.events import event_id_of
-from contracts.incoming import MAX_OBJECT_BYTES
 from contracts.studies import AnalysisFinished, AnalysisRequested, TrialFinished, TrialRequested
 from contracts.topology import TRIALS_QUEUE
 from judgeline.analysis.complexity_report import ComplexityReport
 from judgeline.analysis.trial_report import TrialReport
 from judgeline.errors import InfrastructureError
-from services.ingest.handler import as_id, legible
 from services.ingest.json_limits import check_request
+from services.ingest.legible import as_id, as_metadata, legible
 from services.ingest.refusal import Refusal
 from services.ingest.study_orders import StudyOrders, StudyRefused
 from services.runtime import metrics
 from services.runtime.consuming import Delivery
 from services.runtime.runtime import Runtime
 from services.runtime.studies import StudyFlow
+from services.store.documents import now
+from services.store.outbox import Item
 
 
 @dataclass(frozen=True)
@@ -38,38 +39,56 @@ class StudyRequestHandler:
             else:
                 study = await self.orders.analysis(AnalysisRequested.model_validate_json(body))
         except ValidationError as error:
-            await self._refuse(delivery, "unreadable_request", str(Refusal.of(error)))
+            await self._set_aside(delivery, "unreadable_request", str(Refusal.of(error)))
         except Refusal as refusal:
-            await self._refuse(delivery, "unreadable_request", str(refusal))
+            await self._set_aside(delivery, "unreadable_request", str(refusal))
         except StudyRefused as refusal:
-            await self._refuse(delivery, refusal.cause, str(refusal))
+            await self._decline(delivery, refusal)
         else:
             if study.revision == 0 or study.ending:
                 await StudyFlow(self.runtime).dispatch(study)
 
     async def give_up(self, delivery: Delivery, error: InfrastructureError) -> None:
-        await self._refuse(delivery, error.cause, str(error))
+        await self._set_aside(delivery, error.cause, str(error))
 
-    async def _refuse(self, delivery: Delivery, cause: str, detail: str) -> None:
+    async def _set_aside(self, delivery: Delivery, cause: str, detail: str) -> None:
         kept = await self.runtime.flow.set_aside(delivery.queue, delivery.body, detail)
-        fields, is_trial = legible(delivery.body), delivery.queue == TRIALS_QUEUE
-        key = (TrialFinished if is_trial else AnalysisFinished).routing_key
-        envelope: dict[str, Any] = {"event_id": event_id_of(key, kept.id), "occurred_at": kept.at}
-        metadata = fields.get("metadata")
-        await self.runtime.bus.announce(
-            TrialFinished(
-                **envelope,
-                trial_id=as_id(fields.get("trial_id")),
-                problem_id=as_id(fields.get("problem_id")),
-                metadata=metadata if len(to_json(metadata)) <= MAX_OBJECT_BYTES else None,
-                result=TrialReport.refused(cause, detail),
-            )
-            if is_trial
-            else AnalysisFinished(
-                **envelope,
-                submission_id=as_id(fields.get("submission_id")),
-                member_id=as_id(fields.get("member_id")),
-                result=ComplexityReport.refused(cause, detail),
-            )
+        await self.runtime.bus.announce(_refusal_event(delivery, cause, detail, kept.id, kept.at))
+        _count_refusal(delivery)
+
+    async def _decline(self, delivery: Delivery, refusal: StudyRefused) -> None:
+        """An ordinary answer, which needs no operator. The outbox keeps its first content."""
+        subject = f"{hashlib.sha256(delivery.body).hexdigest()} {refusal}"
+        event = _refusal_event(delivery, refusal.cause, str(refusal), subject, now())
+        offered = Item.of_event(event, event.problem_id or "")
+        stored = await self.runtime.store.outbox.insert_once(offered)
+        if stored is not offered:  # Whoever asks again is answered again.
+            await self.runtime.bus.announce_json(stored.topic, stored.event_id, stored.body)
+        _count_refusal(delivery)
+
+
+def _refusal_event(
+    delivery: Delivery, cause: str, detail: str, subject: str, at: datetime
+) -> TrialFinished | AnalysisFinished:
+    fields = legible(delivery.body)
+    if delivery.queue == TRIALS_QUEUE:
+        return TrialFinished(
+            event_id=event_id_of(TrialFinished.routing_key, subject),
+            occurred_at=at,
+            trial_id=as_id(fields.get("trial_id")),
+            problem_id=as_id(fields.get("problem_id")),
+            metadata=as_metadata(fields.get("metadata")),
+            result=TrialReport.refused(cause, detail),
         )
-        metrics.STUDIES.labels("trial" if is_trial else "analysis", "refused").inc()
+    return AnalysisFinished(
+        event_id=event_id_of(AnalysisFinished.routing_key, subject),
+        occurred_at=at,
+        submission_id=as_id(fields.get("submission_id")),
+        member_id=as_id(fields.get("member_id")),
+        result=ComplexityReport.refused(cause, detail),
+    )
+
+
+def _count_refusal(delivery: Delivery) -> None:
+    kind = "trial" if delivery.queue == TRIALS_QUEUE else "analysis"
+    metrics.STUDIES.labels(kind, "refused").inc()

@@ -1,5 +1,7 @@
 """Trials and analyses over HTTP and AMQP."""
 
+from functools import partial
+
 import pytest
 
 from tests.support.packages import DOUBLE
@@ -131,3 +133,17 @@ def test_refused_analyses(pipeline):
     request = {"submission_id": judged(pipeline, problem)["submission_id"], "member_id": "other"}
     pipeline.platform.publish(request, "analysis.requested")
     assert pipeline.platform.event("analysis.finished", **request)["result"]["cause"] == "not_found"
+
+
+@pytest.mark.parametrize(("kind", "key"), [("trial", "trial_id"), ("analysis", "submission_id")])
+def test_only_an_unreadable_request_is_set_aside_and_each_is_answered_alike(pipeline, kind, key):
+    platform, kept = pipeline.platform, pipeline.database.set_aside
+    for subject, set_aside in ((new_id("unknown"), 0), (new_id("un/readable"), 1)):
+        before = kept.count_documents({})
+        for earlier in range(2):
+            platform.publish({key: subject, "problem_id": "nowhere"}, f"{kind}.requested")
+            answers = partial(platform.events, f"{kind}.finished", **{key: subject})
+            platform.wait_until(lambda answers=answers, earlier=earlier: answers()[earlier:])
+        first, second = answers()
+        assert (first["result"]["status"], first) == ("refused", second)
+        assert kept.count_documents({}) - before == set_aside
