@@ -5,51 +5,20 @@ key, groups by number or name, and anything else by replacement. `null` clears a
 """
 
 from collections.abc import Mapping
-from typing import Annotated, Any, Self
+from typing import Annotated, Self
 
-from pydantic import AfterValidator, ConfigDict, Field, Strict, ValidationError, model_validator
+from pydantic import AfterValidator, Field, Strict, ValidationError, model_validator
 from pydantic.alias_generators import to_camel
 
+from judgeline.config_keys import LimitSettings, Points, Settings
 from judgeline.errors import InfrastructureError
+from judgeline.group_points import with_points
 from judgeline.model.admission import TakesProgram
-from judgeline.model.base import Frozen
+from judgeline.model.base import first_mistake
 from judgeline.model.groups import Group
-from judgeline.model.limits import LimitOverride, MemoryBytes, TimeMs
 from judgeline.model.problem import Feedback, Problem, Visibility
-from judgeline.points import with_points
 from judgeline.text import readable
 from judgeline.toolchains.catalog import Catalog
-
-Points = Annotated[float, Strict(), Field(ge=0, le=1e9)]
-
-
-class Settings(Frozen):
-    """Keys are spelled in camel case, and an unknown one is an error."""
-
-    model_config = ConfigDict(alias_generator=to_camel)
-
-    def stated(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in self.model_fields_set}
-
-
-class LimitSettings(Settings):
-    time_ms: Annotated[TimeMs, Strict()] | None = None
-    memory_bytes: Annotated[MemoryBytes, Strict()] | None = None
-
-    @model_validator(mode="before")
-    @classmethod
-    def _read_older_key(cls, value: object) -> object:
-        if not isinstance(value, dict) or "memoryKib" not in value:
-            return value
-        if "memoryBytes" in value:
-            raise ValueError("give memoryBytes or memoryKib, not both")
-        rest = dict(value)
-        kib = rest.pop("memoryKib")
-        return rest | {"memoryBytes": kib * 1024 if type(kib) is int else kib}
-
-    def laid_over(self, below: LimitOverride | None) -> LimitOverride | None:
-        merged = (below or LimitOverride()).replace(**self.stated())
-        return merged if merged.time_ms or merged.memory_bytes else None
 
 
 def _without_nulls(limits: LimitSettings) -> LimitSettings:
@@ -100,10 +69,7 @@ def apply_assignment(problem: Problem, assignment: Mapping[str, object] | None) 
     try:
         return _laid_over(problem, Assignment.model_validate(assignment))
     except ValidationError as error:
-        first = error.errors()[0]
-        key = ".".join(map(str, first["loc"]))
-        cause = "unknown key" if first["type"] == "extra_forbidden" else first["msg"]
-        raise _refusal(key, cause.removeprefix("Value error, ")) from error
+        raise _refusal(first_mistake(error)) from error
 
 
 def _laid_over(problem: Problem, assignment: Assignment) -> Problem:
@@ -134,7 +100,7 @@ def _with_groups(problem: Problem, entries: tuple[GroupSettings, ...]) -> Proble
     for index, entry in enumerate(entries):
         if str(entry.group) not in groups:
             known = ", ".join(list(groups)[1:50] or groups)
-            raise _refusal(f"groups.{index}.group", f"no group {entry.group!r}; there are {known}")
+            raise _refusal(f"groups.{index}.group: no group {entry.group!r}; there are {known}")
     by_name = {str(entry.group): (index, entry) for index, entry in enumerate(entries)}
     # Parents first, so that a subgroup's own entry wins whatever the order of the list.
     for name in filter(by_name.__contains__, groups):
@@ -144,7 +110,7 @@ def _with_groups(problem: Problem, entries: tuple[GroupSettings, ...]) -> Proble
             try:
                 problem = with_points(problem, name, entry.points)
             except ValueError as error:
-                raise _refusal(f"groups.{index}.points", str(error)) from error
+                raise _refusal(f"groups.{index}.points: {error}") from error
     return problem
 
 
@@ -167,7 +133,7 @@ def _check_languages(names: tuple[str, ...], takes: TakesProgram) -> None:
     """A misspelt one would be held against each participant who used the language it meant."""
     added = set(names) - set(takes.languages)
     if added and (unknown := added - Catalog.load().ids_and_families):
-        raise _refusal("languages", f"{min(unknown)!r} is neither a toolchain nor a family")
+        raise _refusal(f"languages: {min(unknown)!r} is neither a toolchain nor a family")
 
 
 def _check_range(problem: Problem, assignment: Assignment) -> None:
@@ -183,10 +149,9 @@ def _check_range(problem: Problem, assignment: Assignment) -> None:
             value = getattr(limits, name, None)
             if value is not None and not least <= value <= greatest:
                 cause = f"this type of problem allows {least} to {greatest}"
-                raise _refusal(f"{place}.{to_camel(name)}", cause)
+                raise _refusal(f"{place}.{to_camel(name)}: {cause}")
 
 
-def _refusal(key: str, cause: str) -> InfrastructureError:
-    text = f"{key[:200]}: {cause}" if key else cause
-    message = "The assignment is wrong: " + readable(text.encode(errors="replace"), 1000)
+def _refusal(mistake: str) -> InfrastructureError:
+    message = "The assignment is wrong: " + readable(mistake.encode(errors="replace"), 1000)
     return InfrastructureError("bad_assignment", message, retryable=False)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from judgeline.model.result import Result, TestResult
 from judgeline.model.solutions import Expectation
-from judgeline.model.verdict import Verdict
+from judgeline.model.verdict import PASSED, Verdict
 
 Tests = Mapping[int, TestResult]
 """Those that were run, by ordinal."""
@@ -78,7 +78,7 @@ def _score_breaches(claim: Expectation, result: Result) -> Iterator[str]:
     if claim.partial_score:
         if result.max_score is not None and score >= result.max_score:
             yield "it gets the full score"
-        elif score == 0 and result.verdict not in (Verdict.ACCEPTED, Verdict.PARTIAL):
+        elif score == 0 and result.verdict not in PASSED:
             yield "it scores nothing"
 
 

@@ -18,7 +18,7 @@ from judgeline.analysis.excerpt import excerpt
 from judgeline.cache import cache_folder
 from judgeline.errors import InfrastructureError, PackageError
 from judgeline.model.base import Frozen
-from judgeline.model.limits import LimitOverride
+from judgeline.model.limits import LONGEST_LIMIT_MS, LimitOverride
 from judgeline.model.package import Package
 from judgeline.model.problem import Problem
 from judgeline.model.program import Program
@@ -31,7 +31,6 @@ if TYPE_CHECKING:
 
 TIMING_LIMIT_MS = 30_000
 """A solution that is slower than this on a test is not counted."""
-_LONGEST_LIMIT_MS = 3_600_000
 
 
 class _Derived(Frozen):
@@ -46,7 +45,7 @@ def timing_runs(package: Package) -> tuple[tuple[JurySolution, Problem], ...]:
     problem = problem.replace(limits=problem.limits.replace(time_ms=TIMING_LIMIT_MS))
     everything = tuple(range(1, len(problem.tests) + 1))
     solutions = _timed(package)
-    shapes = [(s.timed_tests or everything, _must_pass(s)) for s in solutions]
+    shapes = [(s.timed_tests or everything, s.must_pass) for s in solutions]
     problems = {
         (tests, stop): excerpt(problem, tests, stop_on_failure=stop) for tests, stop in set(shapes)
     }
@@ -117,21 +116,14 @@ def _timed(package: Package) -> list[JurySolution]:
     return timed + [s.replace(program=s.faster_program) for s in timed if s.faster_program]
 
 
-def _must_pass(solution: JurySolution) -> bool:
-    return any(
-        claim.tests is None and (Verdict.ACCEPTED,) in (claim.overall, claim.permitted)
-        for claim in solution.expectations
-    )
-
-
 def _limit_ms(solution: JurySolution, result: Result, rule: TimeLimitRule) -> int | None:
     """What this run calls for. None when it went wrong, so that its time says nothing."""
     timed_out = any(test.verdict == Verdict.TIME_LIMIT for test in result.tests)
-    failed = _must_pass(solution) and not all(test.passed for test in result.tests)
+    failed = solution.must_pass and not all(test.passed for test in result.tests)
     if result.time_ms is None or timed_out or failed:
         return None
     steps = math.ceil(round(result.time_ms * rule.multiplier / rule.resolution_ms, 9))
-    return min(max(steps, 1) * rule.resolution_ms, _LONGEST_LIMIT_MS)
+    return min(max(steps, 1) * rule.resolution_ms, LONGEST_LIMIT_MS)
 
 
 def _derived(package: Package, results: Sequence[Result | None]) -> _Derived:

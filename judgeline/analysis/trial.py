@@ -21,7 +21,7 @@ from judgeline.model.outcome import Fault, Grade, Step, TestOutcome
 from judgeline.model.package import Package
 from judgeline.model.program import Program, Rejection, Submission
 from judgeline.model.result import Result, Status
-from judgeline.model.solutions import JurySolution
+from judgeline.model.solutions import WE_LACK, JurySolution
 from judgeline.model.verdict import Verdict
 from judgeline.policy.admit import admit
 from judgeline.policy.dictionary import Dictionary
@@ -63,7 +63,7 @@ def trial_refusal(package: Package) -> TrialReport | None:
         return TrialReport.refused("no_model", detail)
     unusable = [model for model in models if model.program is None]
     # Real contests ship solutions in many languages. One that we lack is no fault of the package.
-    broken = [model for model in unusable if not model.skip_reason.startswith("we lack")]
+    broken = [model for model in unusable if not model.skip_reason.startswith(WE_LACK)]
     if broken or unusable == models:
         first = (broken or unusable)[0]
         detail = f"The model solution {first.path} cannot be run: {first.skip_reason}."
@@ -157,8 +157,9 @@ class Trial(Study[RunModel, Ran, TrialReport]):
         file = program.files[0]
         upload = Submission(content=file.blob, language=program.language, file_name=file.name)
         entry = admit(self._problem, upload, self._catalog, bench.workshop.blobs, self._dictionary)
-        broke_a_rule = isinstance(entry, Rejection) and entry.verdict is Verdict.POLICY_VIOLATION
-        return entry if broke_a_rule and isinstance(entry, Rejection) else None
+        if isinstance(entry, Rejection) and entry.verdict is Verdict.POLICY_VIOLATION:
+            return entry
+        return None
 
     def _is_second_try(self, place: int) -> bool:
         candidates = self._candidates
@@ -188,14 +189,7 @@ class Trial(Study[RunModel, Ran, TrialReport]):
 
 
 def _models(package: Package) -> list[JurySolution]:
-    return [
-        solution
-        for solution in package.solutions
-        if any(
-            claim.tests is None and (Verdict.ACCEPTED,) in (claim.overall, claim.permitted)
-            for claim in solution.expectations
-        )
-    ]
+    return [solution for solution in package.solutions if solution.must_pass]
 
 
 def _failure(candidate: Candidate, result: Result) -> TrialReport:

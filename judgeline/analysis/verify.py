@@ -10,7 +10,7 @@ from judgeline.errors import PackageError
 from judgeline.formats.overrides import with_limits
 from judgeline.judge import Judge
 from judgeline.model.base import Frozen
-from judgeline.model.limits import LimitOverride
+from judgeline.model.limits import LONGEST_LIMIT_MS, LimitOverride
 from judgeline.model.package import Package
 from judgeline.model.problem import Problem
 from judgeline.model.program import Program
@@ -19,7 +19,6 @@ from judgeline.model.solutions import JurySolution
 from judgeline.model.verdict import Verdict
 
 SKIPPED = "skipped"
-_LONGEST_LIMIT_MS = 3_600_000
 
 
 class SolutionCheck(Frozen):
@@ -110,7 +109,7 @@ def _check(
 
 def _with_extra_time(package: Package) -> Package:
     time_ms = round(package.problem.limits.time_ms * package.time_safety_margin)
-    return with_limits(package, min(time_ms, _LONGEST_LIMIT_MS))
+    return with_limits(package, min(time_ms, LONGEST_LIMIT_MS))
 
 
 def _check_as(
@@ -183,7 +182,7 @@ def _with_margin(
 def _with_time_limits(problem: Problem, limits_ms: Sequence[int]) -> Problem:
     tests = [
         test.replace(
-            limits=(test.limits or LimitOverride()).replace(time_ms=min(ms, _LONGEST_LIMIT_MS))
+            limits=(test.limits or LimitOverride()).replace(time_ms=min(ms, LONGEST_LIMIT_MS))
         )
         for test, ms in zip(problem.tests, limits_ms, strict=True)
     ]

@@ -7,13 +7,13 @@ from pathlib import Path
 from judgeline.archive import PACKAGE_ARCHIVE, unpack
 from judgeline.blobs import BlobFolder
 from judgeline.errors import InputError, PackageError
-from judgeline.formats.algojudge.load import load_config
+from judgeline.formats.config_types import load_config
 from judgeline.formats.json_tests import load_json_tests
 from judgeline.formats.kattis.load import load_kattis
 from judgeline.formats.overrides import with_limits
 from judgeline.formats.polygon.load import load_polygon
 from judgeline.formats.root import MAX_FOLDER_DEPTH, PackageRoot, shown
-from judgeline.formats.settings import blaming
+from judgeline.formats.settings import CONFIG, blaming
 from judgeline.model.package import Package
 from judgeline.temporary import temporary_folder
 from judgeline.toolchains.catalog import Catalog
@@ -28,7 +28,7 @@ class Format:
 
 FORMATS: tuple[Format, ...] = (
     # The first whose marker is present reads the package.
-    Format("config.yml", load_config),
+    Format(CONFIG, load_config),
     Format("problem.yaml", load_kattis),
     Format("domjudge-problem.ini", load_kattis),
     Format("problem.xml", load_polygon),

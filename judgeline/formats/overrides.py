@@ -3,7 +3,7 @@
 from pydantic import ValidationError
 
 from judgeline.errors import InputError
-from judgeline.model.base import MIB
+from judgeline.model.base import MIB, first_mistake
 from judgeline.model.limits import LimitOverride
 from judgeline.model.package import Package
 from judgeline.model.problem import Problem
@@ -18,8 +18,7 @@ def with_limits(
     try:
         chosen = LimitOverride(time_ms=time_ms, memory_bytes=memory_bytes)
     except ValidationError as error:
-        first = error.errors()[0]
-        raise InputError(f"the limit {first['loc'][0]}: {first['msg']}") from error
+        raise InputError(f"the limit {first_mistake(error)}") from error
     if time_ms or memory_bytes:
         phases = [
             phase.replace(problem=_held_to(phase.problem, chosen)) for phase in package.phases

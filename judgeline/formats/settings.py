@@ -12,7 +12,10 @@ from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
 from judgeline.errors import PackageError
 from judgeline.formats.root import PackageRoot, shown
-from judgeline.model.base import KIB
+from judgeline.model.base import KIB, first_mistake
+
+CONFIG = "config.yml"
+"""Shared by AlgoJudge packages and marathons."""
 
 MAX_YAML_BYTES = 256 * KIB
 MAX_YAML_DEPTH = 32
@@ -128,7 +131,4 @@ def blaming(file: str) -> Iterator[None]:
     try:
         yield
     except ValidationError as error:
-        first = error.errors()[0]
-        key = ".".join(map(str, first["loc"]))
-        cause = first["msg"].removeprefix("Value error, ")
-        raise PackageError(shown(file), shown(f"{key}: {cause}" if key else cause)) from error
+        raise PackageError(shown(file), shown(first_mistake(error))) from error

@@ -2,7 +2,7 @@
 
 from typing import Self
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, ValidationError
 
 KIB = 1024
 MIB = 1024 * KIB
@@ -16,3 +16,12 @@ class Frozen(BaseModel):
         """A validated copy. Unlike `model_copy`, it leaves cached properties behind."""
         fields = {name: getattr(self, name) for name in type(self).model_fields}
         return type(self).model_validate(fields | changes)
+
+
+def first_mistake(error: ValidationError) -> str:
+    """As `key.below: cause`, for the person who wrote the value."""
+    first = error.errors()[0]
+    key = ".".join(map(str, first["loc"]))[:200]
+    is_unknown = first["type"] == "extra_forbidden"
+    cause = "unknown key" if is_unknown else first["msg"].removeprefix("Value error, ")
+    return f"{key}: {cause}" if key else cause

@@ -6,7 +6,9 @@ from pydantic import Field
 
 from judgeline.model.base import GIB, KIB, MIB, Frozen
 
-TimeMs = Annotated[int, Field(ge=1, le=3_600_000)]
+LONGEST_LIMIT_MS = 3_600_000
+
+TimeMs = Annotated[int, Field(ge=1, le=LONGEST_LIMIT_MS)]
 MemoryBytes = Annotated[int, Field(ge=MIB, le=64 * GIB)]
 OutputBytes = Annotated[int, Field(ge=1, le=4 * GIB)]
 

@@ -29,6 +29,8 @@ class Expectation(Frozen):
 
 
 ACCEPTED = Expectation(overall=(Verdict.ACCEPTED,))
+WE_LACK = "we lack"
+"""Opens each `skip_reason` that is no fault of the package."""
 
 
 class JurySolution(Frozen):
@@ -37,13 +39,20 @@ class JurySolution(Frozen):
     """None when it cannot be run, and `skip_reason` says why."""
     faster_program: Program | None = None
     """The same source on a faster runtime, which the jury may have used. It gets a second try."""
-    skip_reason: str = "we lack its language"
+    skip_reason: str = f"{WE_LACK} its language"
     expected: str = "accepted"
     """What the package expects, in the package's own word."""
     expectations: tuple[Expectation, ...] = (ACCEPTED,)
     """All must hold."""
     timed_tests: tuple[int, ...] | None = ()
     """The ordinals on which it must not time out, and so sets a derived limit. None is all."""
+
+    @property
+    def must_pass(self) -> bool:
+        return any(
+            claim.tests is None and (Verdict.ACCEPTED,) in (claim.overall, claim.permitted)
+            for claim in self.expectations
+        )
 
     @property
     def is_timed(self) -> bool:

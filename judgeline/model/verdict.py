@@ -17,6 +17,9 @@ class Verdict(StrEnum):
     COMPILATION_ERROR = "compilation_error"
 
 
+PASSED = (Verdict.ACCEPTED, Verdict.PARTIAL)
+
+
 class Fact(StrEnum):
     """Something that went wrong in one run. Several can hold at once."""
 

@@ -18,9 +18,9 @@ from judgeline.policy.scan import scan
 from judgeline.policy.selection import select_source
 from judgeline.policy.uploads import (
     UploadError,
+    in_brief,
     is_archive,
     lone_name,
-    shown,
     stored_clean,
     unpacked,
     without_common_folders,
@@ -105,7 +105,7 @@ def _admit_program(
         return Rejection(
             verdict=Verdict.POLICY_VIOLATION,
             detail=f"{toolchain.label} is not allowed here. "
-            f"The problem takes {shown(', '.join(takes.languages))}.",
+            f"The problem takes {in_brief(', '.join(takes.languages))}.",
         )
     included = included_for(takes, toolchain)
     if is_archive(submission, blobs):
@@ -129,7 +129,7 @@ def _stored(
         raise UploadError("the zip holds no file")
     if toolchain.extensions and not any(map(toolchain.accepts, paths)):
         endings = " or ".join(toolchain.extensions)
-        what = f"{shown(min(paths))} does not" if len(paths) == 1 else "no file in the zip does"
+        what = f"{in_brief(min(paths))} does not" if len(paths) == 1 else "no file in the zip does"
         return Rejection(
             verdict=Verdict.COMPILATION_ERROR,
             detail=f"{toolchain.label} source must end in {endings}, and {what}.",
@@ -142,7 +142,7 @@ def _stored(
     if sum(path.stat().st_size for path in paths.values()) > 4 * takes.max_source_bytes + 4:
         return too_large
     files = [
-        File(name=shown(name) if len(paths) == 1 else name, blob=stored_clean(path, name, blobs))
+        File(name=in_brief(name) if len(paths) == 1 else name, blob=stored_clean(path, name, blobs))
         for name, path in paths.items()
     ]
     # Cleaning may add a final newline, which is not the participant's.

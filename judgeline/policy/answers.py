@@ -7,7 +7,7 @@ from judgeline.archive import SUBMISSION_ARCHIVE
 from judgeline.blobs import BlobFolder
 from judgeline.model.problem import Problem
 from judgeline.model.program import Answers, Submission
-from judgeline.policy.uploads import UploadError, is_archive, shown, stored_clean, unpacked
+from judgeline.policy.uploads import UploadError, in_brief, is_archive, stored_clean, unpacked
 
 
 def admit_answers(problem: Problem, submission: Submission, blobs: BlobFolder) -> Answers:
@@ -47,15 +47,15 @@ def _choose(tests: list[str], files: Mapping[str, Path]) -> dict[str, str]:
         test, *rivals = sorted(meant, key=lambda test: test.count("/"))
         if rivals and rivals[0].count("/") == test.count("/"):
             raise UploadError(
-                f"{shown(name)} could answer test {test} or {rivals[0]}; put it in its folder"
+                f"{in_brief(name)} could answer test {test} or {rivals[0]}; put it in its folder"
             )
         first = chosen.setdefault(test, name)
         if first != name and first.count("/") == name.count("/"):
             raise UploadError(
-                f"the zip holds two answers for test {test}: {shown(first)} and {shown(name)}"
+                f"the zip holds two answers for test {test}: {in_brief(first)} and {in_brief(name)}"
             )
     if not chosen:
-        held = ", ".join(map(shown, list(files)[:3])) + (", ..." if len(files) > 3 else "")
+        held = ", ".join(map(in_brief, list(files)[:3])) + (", ..." if len(files) > 3 else "")
         raise UploadError(
             f"the zip holds no answer: each is named after its test, such as {tests[0]}.out, "
             f"and it holds {held or 'nothing'}"

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 from pydantic import Field, StringConstraints, ValidationError
 
 from judgeline.errors import InputError
-from judgeline.model.base import Frozen
+from judgeline.model.base import Frozen, first_mistake
 
 FILE_VARIABLE = "JUDGELINE_POLICY_FILE"
 _BUILT_IN = Path(__file__).with_name("dictionary.toml")
@@ -51,10 +51,7 @@ class Dictionary(Frozen):
                 return cls.model_validate(own)
             return cls.model_validate(_Changes.model_validate(own).laid_over(_read(_BUILT_IN)))
         except ValidationError as error:
-            first = error.errors()[0]
-            raise InputError(
-                f"{path}: {'.'.join(map(str, first['loc']))}: {first['msg']}"
-            ) from error
+            raise InputError(f"{path}: {first_mistake(error)}") from error
         except OSError as error:
             raise InputError(f"{FILE_VARIABLE}: {path}: {error.strerror}") from error
         except UnicodeError as error:

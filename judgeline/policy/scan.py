@@ -11,7 +11,7 @@ from judgeline.policy.c_scan import scan_c
 from judgeline.policy.dictionary import Dictionary
 from judgeline.policy.findings import Budget, TooInvolved
 from judgeline.policy.python_scan import scan_python
-from judgeline.policy.uploads import shown
+from judgeline.policy.uploads import in_brief
 from judgeline.toolchains.record import Toolchain
 
 MAX_LISTED = 100
@@ -41,7 +41,7 @@ def scan(
         except TooInvolved as error:
             detail = f"The source cannot be checked: {error}."
             return Rejection(verdict=Verdict.POLICY_VIOLATION, detail=detail)
-        place = f"{shown(file.name)}, " if len(files) > 1 else ""
+        place = f"{in_brief(file.name)}, " if len(files) > 1 else ""
         lines += [
             f"{found.rule}: {found.matched} ({place}line {found.line})" for found in violations
         ]

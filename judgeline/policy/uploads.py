@@ -56,8 +56,8 @@ def stored_clean(path: Path, name: str, blobs: BlobFolder) -> Blob:
         try:
             return blobs.add_chunks(cleaned(file.read(MIB), iter(partial(file.read, MIB), b"")))
         except UnicodeError as error:
-            raise UploadError(f"{shown(name)} is damaged UTF-16; save it as UTF-8") from error
+            raise UploadError(f"{in_brief(name)} is damaged UTF-16; save it as UTF-8") from error
 
 
-def shown(name: str) -> str:
+def in_brief(name: str) -> str:
     return readable(name.encode(errors="replace"), 200).replace("\n", " ")

@@ -12,7 +12,7 @@ from pydantic import Field, ValidationError
 
 from judgeline.cache import cache_folder
 from judgeline.errors import InfrastructureError, InputError
-from judgeline.model.base import Frozen
+from judgeline.model.base import Frozen, first_mistake
 from judgeline.toolchains.record import Toolchain
 
 FILE_SETTING = "JUDGELINE_TOOLCHAINS_FILE"
@@ -140,8 +140,4 @@ def _record(id: str, document: _Document) -> Toolchain:
 
 
 def _explain(error: Exception) -> str:
-    if not isinstance(error, ValidationError):
-        return str(error)
-    first = error.errors()[0]
-    place = ".".join(map(str, first["loc"]))
-    return f"{place}: {first['msg']}" if place else first["msg"]
+    return first_mistake(error) if isinstance(error, ValidationError) else str(error)

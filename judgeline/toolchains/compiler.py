@@ -15,13 +15,13 @@ from judgeline.toolchains.failure import BuildFailure
 from judgeline.toolchains.layout import Layout, entry_class
 from judgeline.toolchains.precompiled import PrecompiledHeaders
 from judgeline.toolchains.record import Build, Toolchain
-from judgeline.toolchains.step import Step
+from judgeline.toolchains.step import BuildStep
 
 
 @dataclass(frozen=True)
 class Compiler:
     toolchain: Toolchain
-    step: Step
+    step: BuildStep
     headers: PrecompiledHeaders
 
     def build(self, program: Program, layout: Layout, products: Path) -> Executable:

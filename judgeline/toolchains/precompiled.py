@@ -26,7 +26,7 @@ from judgeline.toolchains.disk_cache import DiskCache, Lease
 from judgeline.toolchains.failure import BuildFailure
 from judgeline.toolchains.layout import Layout
 from judgeline.toolchains.record import Command, PrecompiledHeader, Toolchain
-from judgeline.toolchains.step import Step
+from judgeline.toolchains.step import BuildStep
 
 FOLDER = "/precompiled"
 _NAME = "precompiled.h"
@@ -84,7 +84,8 @@ class PrecompiledHeaders:
                 spec = specs.build_spec(toolchain, command, inputs, _LIMITS, given)
                 # Clang wants to find the same file at the same path when it uses the result.
                 spec = replace(spec, mounts=(*spec.mounts, Mount(inputs, FOLDER)))
-                Step(self._sandbox, _LIMITS, interrupt).run(spec, "the header is broken", folder)
+                step = BuildStep(self._sandbox, _LIMITS, interrupt)
+                step.run(spec, "the header is broken", folder)
                 (inputs / _NAME).rename(folder / _NAME)
             for file in folder.iterdir():
                 file.chmod(0o644)

@@ -37,7 +37,7 @@ _HEAP_FULL = re.compile(
 
 
 @dataclass(frozen=True)
-class Step:
+class BuildStep:
     sandbox: Sandbox
     limits: BuildLimits
     interrupt: Interrupt | None = None

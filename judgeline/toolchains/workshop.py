@@ -37,7 +37,7 @@ from judgeline.toolchains.failure import BuildFailure
 from judgeline.toolchains.layout import canonical, lay_out
 from judgeline.toolchains.precompiled import PrecompiledHeaders
 from judgeline.toolchains.record import Toolchain
-from judgeline.toolchains.step import Step
+from judgeline.toolchains.step import BuildStep
 from judgeline.toolchains.unpacked import UnpackedPrograms
 
 CACHE_SETTING = "JUDGELINE_BUILD_CACHE_MIB"
@@ -110,7 +110,7 @@ class Workshop:
         self, program: Program, limits: BuildLimits, interrupt: Interrupt | None = None
     ) -> Executable | Rejection:
         key = self.build_key(program, limits)
-        fill = partial(self._build_into, program, Step(self.sandbox, limits, interrupt))
+        fill = partial(self._build_into, program, BuildStep(self.sandbox, limits, interrupt))
         with _host_faults():
             for _ in range(2):
                 try:
@@ -149,7 +149,7 @@ class Workshop:
     def _toolchain_of(self, program: Program | Executable) -> Toolchain:
         return self.catalog.get(program.language).in_profile(program.profile)
 
-    def _build_into(self, program: Program, step: Step, folder: Path) -> None:
+    def _build_into(self, program: Program, step: BuildStep, folder: Path) -> None:
         """Writes the outcome, or raises a `BuildFailure` that is not worth remembering."""
         toolchain = self._toolchain_of(program)
         program = canonical(program, toolchain)
@@ -185,7 +185,8 @@ class Workshop:
             name=toolchain.source_name, blob=self.blobs.add_bytes(toolchain.smoke.encode())
         )
         program = Program(language=toolchain.id, files=(source,))
-        compiler = Compiler(toolchain, Step(self.sandbox, BuildLimits(), interrupt), self._headers)
+        step = BuildStep(self.sandbox, BuildLimits(), interrupt)
+        compiler = Compiler(toolchain, step, self._headers)
         with tempfile.TemporaryDirectory(dir=parent) as name, self._must_work(toolchain):
             products = Path(name) / _PRODUCTS
             executable = compiler.build(program, lay_out(program, toolchain, self.blobs), products)
@@ -197,7 +198,7 @@ class Workshop:
         self._folder.mkdir(parents=True, exist_ok=True)
         spec = self.run_spec(self._build_smoke(toolchain, self._folder, interrupt), _SMOKE_LIMITS)
         spec = replace(spec, stdin=self.blobs.path(self.blobs.add_bytes(b"20 22\n")))
-        step = Step(self.sandbox, BuildLimits(time_ms=_SMOKE_LIMITS.time_ms), interrupt)
+        step = BuildStep(self.sandbox, BuildLimits(time_ms=_SMOKE_LIMITS.time_ms), interrupt)
         with self._must_work(toolchain):
             output = step.run(spec, "the program crashed")
             if output.split()[:1] != ["42"]:

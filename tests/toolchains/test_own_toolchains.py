@@ -52,7 +52,7 @@ def test_the_command_refuses_an_unknown_id_and_lists_the_choices():
     ("text", "cause"),
     [
         ("toolchains: [", "line 1"),
-        ("toolchain: {}", "toolchain: Extra"),
+        ("toolchain: {}", "toolchain: unknown key"),
         ("toolchains: {go: {lable: Go}}", "toolchain go: lable"),
         ("toolchains: {go: {environment: nowhere}}", "environment must be one of"),
         ("toolchains: {a: {extends: b}, b: {extends: a}}", "extends itself"),

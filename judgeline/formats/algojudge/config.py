@@ -4,7 +4,7 @@ from typing import Annotated, Self
 
 from pydantic import Field, Strict, field_validator, model_validator
 
-from judgeline.assignment import LimitSettings, Points, Settings
+from judgeline.config_keys import LimitSettings, Points, Settings
 from judgeline.model.problem import Feedback
 
 MAX_COUNTED_TESTS = 10_000

@@ -1,29 +1,149 @@
-"""`config.yml` says which type of problem it describes, and each type has a loader."""
+"""`standard-io@1` and `output-only@1` from `config.yml`."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping, Sequence
+from itertools import count, islice
 from typing import Any
 
-from judgeline.errors import PackageError
-from judgeline.formats.algojudge.contest import CONFIG, load_output_only, load_standard_io
-from judgeline.formats.marathon.load import load_marathon
-from judgeline.formats.root import PackageRoot
-from judgeline.formats.settings import read_yaml
-from judgeline.model.package import Package
+from judgeline.errors import InfrastructureError, PackageError
+from judgeline.formats.algojudge.config import Config, ProgramConfig
+from judgeline.formats.algojudge.tests import files_for_jury, read_tests
+from judgeline.formats.root import PackageRoot, shown
+from judgeline.formats.settings import CONFIG, blaming
+from judgeline.model.admission import Takes, TakesAnswers, TakesProgram
+from judgeline.model.base import GIB, KIB
+from judgeline.model.calibration import Calibration, SuggestionRule
+from judgeline.model.evaluation import (
+    Checker,
+    Compare,
+    Evaluation,
+    Interactor,
+    JuryProgram,
+    JuryProtocol,
+    Tokens,
+)
+from judgeline.model.groups import Group
+from judgeline.model.limits import Limits
+from judgeline.model.package import Package, Phase
+from judgeline.model.problem import Problem, Test
+from judgeline.model.program import Program
+from judgeline.model.solutions import WE_LACK, JurySolution
+from judgeline.model.verdict import EARLY_REFUSAL_FIRST
+from judgeline.scoring.folds import fold_maxima, maximum_of
 from judgeline.toolchains.catalog import Catalog
 
-TYPES: dict[str, Callable[[PackageRoot, Mapping[str, Any], Catalog], Package]] = {
-    "standard-io@1": load_standard_io,
-    "output-only@1": load_output_only,
-    "marathon@1": load_marathon,
-}
+_JURY_LIMITS = Limits(time_ms=30_000, memory_bytes=GIB, output_bytes=64 * KIB)
 
 
-def load_config(root: PackageRoot, catalog: Catalog) -> Package:
-    document = read_yaml(root, CONFIG)
-    name = document.get("type")
-    if name is None and "format" in document and "version" in document:
-        name = f"{document['format']}@{document['version']}"
-    if not isinstance(name, str) or name not in TYPES:
-        cause = "is missing" if name is None else f"{repr(name)[:100]} is unknown"
-        raise PackageError(CONFIG, f"type {cause}; the choices are {', '.join(TYPES)}")
-    return TYPES[name](root, document, catalog)
+def load_standard_io(root: PackageRoot, document: Mapping[str, Any], catalog: Catalog) -> Package:
+    with blaming(CONFIG):
+        config = Config.model_validate(document)
+    _check_languages(root, config, catalog)
+    takes = TakesProgram(languages=config.languages, dictionary=config.policy)
+    listed = filter(None, (config.model_solution, *config.model_solutions))
+    return _package("standard-io@1", root, config, takes, catalog).replace(
+        solutions=[_solution(root, model, catalog) for model in listed],
+        calibration=_calibration(config),
+    )
+
+
+def load_output_only(root: PackageRoot, document: Mapping[str, Any], catalog: Catalog) -> Package:
+    with blaming(CONFIG):
+        config = Config.model_validate(document)
+    if config.interactor:
+        raise PackageError(CONFIG, "interactor: an output-only problem has no program to talk to")
+    return _package("output-only@1", root, config, TakesAnswers(), catalog)
+
+
+def _package(
+    type_name: str, root: PackageRoot, config: Config, takes: Takes, catalog: Catalog
+) -> Package:
+    if config.extra_compilation_files:
+        root.warn(CONFIG, "extraCompilationFiles has no effect")
+    by_group = read_tests(root, config)
+    tests = tuple(test for group in by_group.values() for test in group)
+    overrides = {
+        language: limits and limits.laid_over(None)
+        for language, limits in config.override_limits.items()
+    }
+    problem = Problem(
+        tests=tests,
+        scoring=_scoring(config, by_group),
+        evaluation=_evaluation(root, config, tests, catalog),
+        limits=Limits(**config.limits.stated()),
+        language_limits={language: own for language, own in overrides.items() if own},
+        takes=takes,
+        precedence=EARLY_REFUSAL_FIRST,
+        feedback=config.feedback,
+    )
+    return Package(type=type_name, name=config.name or root.name, phases=(Phase(problem=problem),))
+
+
+def _scoring(config: Config, tests: Mapping[int, list[Test]]) -> Group:
+    """Tests are numbered by group number, but the verdict walks the groups in config order."""
+    numbers = count(1)
+    ordinals = {group: tuple(islice(numbers, len(own))) for group, own in tests.items()}
+    groups = tuple(
+        Group(
+            name=str(entry.group),
+            children=ordinals[entry.group],
+            max_score=entry.points,
+            zero_on_failure=True,
+            round_to_decimals=2,
+        )
+        for entry in config.groups
+    )
+    root = Group(name="all", children=groups, max_score=None, round_to_decimals=2)
+    return root.replace(max_score=fold_maxima(root, [maximum_of(each) or 0 for each in groups]))
+
+
+def _evaluation(
+    root: PackageRoot, config: Config, tests: Sequence[Test], catalog: Catalog
+) -> Evaluation:
+    def jury(key: str, own: ProgramConfig) -> JuryProgram:
+        try:
+            program = _program(root, own, catalog)
+        except InfrastructureError as error:
+            raise PackageError(CONFIG, shown(f"{key}.language: {error}")) from error
+        return JuryProgram(
+            program=program,
+            protocol=JuryProtocol.ALGOJUDGE,
+            limits=_JURY_LIMITS,
+            test_files=files_for_jury(root, tests),
+        )
+
+    if config.interactor:
+        return Interactor(program=jury("interactor", config.interactor))
+    if config.checker:
+        return Checker(programs=(jury("checker", config.checker),))
+    return Compare(rule=Tokens(unicode_spaces=True))
+
+
+def _program(root: PackageRoot, own: ProgramConfig, catalog: Catalog) -> Program:
+    toolchain = catalog.get(own.language)
+    file = root.file(own.source.replace("\\", "/"), toolchain.source_name)
+    return Program(language=toolchain.id, files=(file,))
+
+
+def _solution(root: PackageRoot, model: ProgramConfig, catalog: Catalog) -> JurySolution:
+    try:
+        return JurySolution(path=model.source, program=_program(root, model, catalog))
+    except InfrastructureError:
+        reason = shown(f"{WE_LACK} the language {model.language!r}")
+    except PackageError as error:
+        reason = f"it {error.cause}"
+    root.warn(model.source, f"this model solution cannot be run: {reason}")
+    return JurySolution(path=model.source, program=None, skip_reason=reason)
+
+
+def _calibration(config: Config) -> Calibration:
+    rules = {"time_ms": config.calibration.time, "memory_bytes": config.calibration.memory}
+    return Calibration(
+        **{name: SuggestionRule(**rule.model_dump()) for name, rule in rules.items() if rule}
+    )
+
+
+def _check_languages(root: PackageRoot, config: Config, catalog: Catalog) -> None:
+    for key, names in (("languages", config.languages), ("overrideLimits", config.override_limits)):
+        for name in names:
+            if name not in catalog.ids_and_families:
+                root.warn(CONFIG, f"{key}: {name!r} is neither a toolchain nor a family")

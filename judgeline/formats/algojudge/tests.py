@@ -8,6 +8,7 @@ from string import ascii_lowercase
 from judgeline.errors import PackageError
 from judgeline.formats.algojudge.config import Config, GroupConfig
 from judgeline.formats.root import PackageRoot, shown
+from judgeline.formats.settings import CONFIG
 from judgeline.model.files import File
 from judgeline.model.problem import Test, Visibility
 
@@ -25,7 +26,7 @@ def read_tests(root: PackageRoot, config: Config) -> dict[int, list[Test]]:
         by_letters = _with_counted(found[group.group], group)
         if not by_letters:
             cause = f"group {group.group} has no tests, such as tests/{group.group}a.in"
-            raise PackageError("config.yml", cause)
+            raise PackageError(CONFIG, cause)
         tests[group.group] = [
             _test(root, config, group, letters, by_letters) for letters in sorted(by_letters)
         ]

@@ -30,9 +30,7 @@ _KNOWN_FLAGS = {*_SCORE_FLAGS, *_VERDICT_FLAGS, "accept_if_any_accepted", "ignor
 Fold = TypeVar("Fold")
 
 
-class Points(Enum):
-    """Where the points come from."""
-
+class PointSource(Enum):
     PASS_FAIL = auto()
     EACH_TEST = auto()
     """Each test earns `accept_score`."""
@@ -44,7 +42,7 @@ class Points(Enum):
 @dataclass
 class LegacyGroups:
     root: PackageRoot
-    points: Points
+    points: PointSource
     has_validator: bool
     minimises: bool
     grader: Callable[[], JuryProgram]
@@ -54,7 +52,7 @@ class LegacyGroups:
         group = self._group(data)
         if "ignore_sample" in data.settings.grader_flags and not group.grader:
             group = self._without_counting_samples(data, group)
-        if self.points is Points.PASS_FAIL:
+        if self.points is PointSource.PASS_FAIL:
             return group.replace(max_score=PASS_FAIL_SCORE, score_fold=ScoreFold.PASS_FAIL)
         return group
 
@@ -83,7 +81,7 @@ class LegacyGroups:
         for flag in flags:
             if flag not in _KNOWN_FLAGS and folder.settings_file:
                 self.root.warn(folder.settings_file, f"unknown grader flag {flag!r} is ignored")
-        by_groups = self.points is Points.EACH_GROUP
+        by_groups = self.points is PointSource.EACH_GROUP
         usual_verdict = VerdictFold.FIRST_ERROR if by_groups else VerdictFold.WORST_ERROR
         group = group.replace(
             score_fold=_last(flags, _SCORE_FLAGS, ScoreFold.SUM),
@@ -97,13 +95,13 @@ class LegacyGroups:
     def _worth(self, folder: Folder) -> Worth:
         stated, failure = folder.settings.accept_score, folder.settings.reject_score
         match self.points:
-            case Points.PASS_FAIL:
+            case PointSource.PASS_FAIL:
                 return Worth(1, JuryScore.IGNORED)
-            case Points.VALIDATOR:
+            case PointSource.VALIDATOR:
                 return Worth(None, JuryScore.REQUIRED, failure)
-            case Points.EACH_TEST:
+            case PointSource.EACH_TEST:
                 return Worth(1 if stated is None else stated, JuryScore.IGNORED, failure)
-            case Points.EACH_GROUP:
+            case PointSource.EACH_GROUP:
                 if stated is None and self.has_validator and folder.name != "sample":
                     return Worth(None, JuryScore.REQUIRED)
                 return Worth(stated or 0, JuryScore.IGNORED)
@@ -111,7 +109,7 @@ class LegacyGroups:
     def _with_ceiling(self, folder: Folder, group: Group) -> Group:
         """The top of `range`, unless the tests cannot reach it."""
         reachable = None if group.grader else best_score(group, self.worths)
-        if self.points is Points.PASS_FAIL:
+        if self.points is PointSource.PASS_FAIL:
             return group.replace(max_score=reachable)
         ceilings = [c for c in (reachable, folder.settings.range[1]) if c is not None]
         ceiling = min(filter(math.isfinite, ceilings), default=None)

@@ -6,7 +6,7 @@ from judgeline.formats.kattis.constants import Constants
 from judgeline.formats.kattis.data import DataReader, Folder
 from judgeline.formats.kattis.group_settings import LEGACY_SCORING_KEYS, NEW_SCORING_KEYS
 from judgeline.formats.kattis.jury import Jury
-from judgeline.formats.kattis.legacy_groups import LegacyGroups, Points
+from judgeline.formats.kattis.legacy_groups import LegacyGroups, PointSource
 from judgeline.formats.kattis.metadata import Metadata, read_metadata
 from judgeline.formats.kattis.new_groups import NewGroups
 from judgeline.formats.kattis.programs import Programs
@@ -104,15 +104,15 @@ def _scoring(
     keys = {key for folder in data.walk() for key in folder.settings.model_fields_set}
     groups: LegacyGroups | NewGroups
     if not _is_scored(metadata):
-        groups = legacy(Points.PASS_FAIL)
+        groups = legacy(PointSource.PASS_FAIL)
     elif keys & NEW_SCORING_KEYS or not (metadata.is_legacy or keys & LEGACY_SCORING_KEYS):
         groups = NewGroups(has_validator)
     else:
-        groups = legacy(Points.VALIDATOR if metadata.says("score") else Points.EACH_TEST)
+        groups = legacy(PointSource.VALIDATOR if metadata.says("score") else PointSource.EACH_TEST)
         # DOMjudge reads the same keys another way. The jury's full score shows which was meant.
         full_scores = {s.tags.score for s in sources if s.folder == "accepted"} - {None}
         if full_scores and groups.build(data).max_score not in full_scores:
-            by_group = legacy(Points.EACH_GROUP)
+            by_group = legacy(PointSource.EACH_GROUP)
             if by_group.build(data).max_score in full_scores:
                 root.warn("data", "is scored in DOMjudge's way, as @EXPECTED_SCORE@ calls for")
                 groups = by_group

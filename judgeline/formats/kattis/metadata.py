@@ -56,7 +56,7 @@ class StatedLimits(Lenient):
     validation_passes: int = Field(default=2, ge=1, le=10_000)
 
 
-class Grading(Lenient):
+class Objective(Lenient):
     UNUSED = frozenset({"show_test_data_groups"})
 
     objective: Literal["max", "min"] = "max"
@@ -74,8 +74,8 @@ class Metadata(Lenient):
     validation: Words = ()
     validator_flags: Words = ()
     limits: StatedLimits = StatedLimits()
-    grading: Grading = Grading()
-    scoring: Grading = Grading()
+    grading: Objective = Objective()
+    scoring: Objective = Objective()
     languages: Words = ("all",)
     constants: dict[str, Any] = Field(default_factory=dict)
     policy: bool = False

@@ -7,15 +7,14 @@ from judgeline.blobs import BlobFolder
 from judgeline.formats.kattis.rules import VERDICTS
 from judgeline.model.base import MIB
 from judgeline.model.files import File
-from judgeline.model.verdict import Verdict
+from judgeline.model.verdict import PASSED, Verdict
 
 _RESULTS = re.compile(r"@EXPECTED_(?:RESULTS|SCORE)@:[ \t]*([A-Za-z][\w, \t-]*)")
 _SCORE = re.compile(r"@EXPECTED_SCORE@:[ \t]*(-?\d{1,15}(?:\.\d+)?)")
 _GRADES = re.compile(r"@EXPECTED_GRADES@:?((?:[ \t]+[A-Z]{2,3}\b)+)")
-_PASSED = (Verdict.ACCEPTED, Verdict.PARTIAL)
 _VERDICTS_BY_WORD = {
-    "CORRECT": _PASSED,
-    "ACCEPTED": _PASSED,
+    "CORRECT": PASSED,
+    "ACCEPTED": PASSED,
     "WRONG_ANSWER": (Verdict.WRONG_ANSWER,),
     "NO_OUTPUT": (Verdict.WRONG_ANSWER,),
     "TIMELIMIT": VERDICTS["TLE"],

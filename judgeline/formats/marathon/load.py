@@ -6,11 +6,10 @@ from itertools import combinations
 from typing import Any
 
 from judgeline.errors import PackageError
-from judgeline.formats.algojudge.contest import CONFIG
 from judgeline.formats.marathon.config import Config
 from judgeline.formats.marathon.tester import read_tester
 from judgeline.formats.root import PackageRoot
-from judgeline.formats.settings import blaming
+from judgeline.formats.settings import CONFIG, blaming
 from judgeline.model.admission import TakesProgram
 from judgeline.model.base import KIB
 from judgeline.model.evaluation import Tester

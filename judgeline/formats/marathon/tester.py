@@ -6,9 +6,9 @@ import zlib
 from pathlib import PurePosixPath
 
 from judgeline.errors import InfrastructureError, PackageError
-from judgeline.formats.algojudge.contest import CONFIG
 from judgeline.formats.marathon.config import Config
 from judgeline.formats.root import PackageRoot, shown
+from judgeline.formats.settings import CONFIG
 from judgeline.model.base import GIB, KIB
 from judgeline.model.evaluation import JuryProgram, JuryProtocol, Tester
 from judgeline.model.files import File

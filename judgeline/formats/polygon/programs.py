@@ -12,7 +12,7 @@ from judgeline.model.admission import IncludedCode
 from judgeline.model.files import File
 from judgeline.model.program import Program
 from judgeline.model.solutions import ACCEPTED, Expectation, JurySolution
-from judgeline.model.verdict import Verdict
+from judgeline.model.verdict import PASSED, Verdict
 from judgeline.toolchains.catalog import Catalog
 from judgeline.toolchains.record import Toolchain
 
@@ -28,12 +28,11 @@ _TOOLCHAINS = (
 )
 _IMPORTABLE = {"c": HEADERS, "cpp": HEADERS, "python": (".py",)}
 
-_PASSED = (Verdict.ACCEPTED, Verdict.PARTIAL)
 _WRONG = (Verdict.WRONG_ANSWER, Verdict.PARTIAL)
 
 
 def _fails_only_with(*verdicts: Verdict) -> Expectation:
-    return Expectation(required=verdicts, permitted=_PASSED + verdicts)
+    return Expectation(required=verdicts, permitted=PASSED + verdicts)
 
 
 _TAGS = {
