@@ -2,7 +2,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from judgeline.errors import PackageError
+from judgeline.errors import InputError, PackageError
 from judgeline.formats.load import load_package
 from judgeline.model.evaluation import JuryProtocol
 from judgeline.model.package import Package
@@ -53,6 +53,21 @@ def test_each_phase_is_a_problem_and_shared_ids_share_their_times(load):
 def test_the_largest_seeds_stay_exact(load, spelled):
     problem = load(config(example=phase(spelled(LAST_SEED - 1), 2))).problem
     assert [test.seed for test in problem.tests] == [str(LAST_SEED - 1), str(LAST_SEED)]
+
+
+def test_the_operator_sets_the_timeouts_that_a_package_leaves_out(load, monkeypatch):
+    def timeouts(**stated):
+        problem = load(config(**stated)).problem
+        return problem.limits.time_ms, problem.takes.build_limits.time_ms
+
+    assert timeouts() == (90_000, 120_000)
+    monkeypatch.setenv("JUDGELINE_DEFAULT_TEST_TIMEOUT_MS", "7000")
+    monkeypatch.setenv("JUDGELINE_DEFAULT_COMPILE_TIMEOUT_MS", "8000")
+    assert timeouts() == (7000, 8000)
+    assert timeouts(testTimeout=1, compileTimeout=2) == (1, 2)
+    monkeypatch.setenv("JUDGELINE_DEFAULT_TEST_TIMEOUT_MS", "7 s")
+    with pytest.raises(InputError, match="JUDGELINE_DEFAULT_TEST_TIMEOUT_MS must be"):
+        timeouts()
 
 
 def test_minimising_the_raw_mean_gets_a_warning(load):

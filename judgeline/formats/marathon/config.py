@@ -1,15 +1,17 @@
 """The keys of a marathon's `config.yml`. An unknown one is an error, as it may be a misspelling."""
 
+import os
 import re
 from contextlib import suppress
 from datetime import UTC, date, datetime
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, ConfigDict, Field, Strict, field_validator, model_validator
 
-from judgeline.assignment import Settings
+from judgeline.config_keys import Settings
+from judgeline.errors import InputError
 from judgeline.model.base import GIB
-from judgeline.model.limits import MemoryBytes, TimeMs
+from judgeline.model.limits import LONGEST_LIMIT_MS, MemoryBytes, TimeMs
 from judgeline.model.package import Direction
 
 MAX_SEED = 2**63 - 1
@@ -36,6 +38,19 @@ def _moment(value: object) -> datetime:
     return moment.astimezone(UTC)
 
 
+def _default_ms(setting: str, usual_ms: int) -> Any:
+    """Read when a package is loaded, so a stored version keeps the value that it got."""
+
+    def read() -> int:
+        chosen = os.environ.get(setting) or str(usual_ms)
+        if not chosen.isdecimal() or not 1 <= int(chosen) <= LONGEST_LIMIT_MS:
+            raise InputError(f"{setting} must be 1 to {LONGEST_LIMIT_MS} ms, not {chosen!r}")
+        return int(chosen)
+
+    return Field(default_factory=read)
+
+
+Timeout = Annotated[TimeMs, Strict()]
 Moment = Annotated[datetime, BeforeValidator(_moment)]
 
 
@@ -100,8 +115,8 @@ class Config(_Section):
     solution_name: str | None = None
     score_direction: Direction = Direction.MAXIMIZE
     relative_scoring_enabled: bool = True
-    test_timeout: Annotated[TimeMs, Strict()] = 90_000
-    compile_timeout: Annotated[TimeMs, Strict()] = 120_000
+    test_timeout: Timeout = _default_ms("JUDGELINE_DEFAULT_TEST_TIMEOUT_MS", 90_000)
+    compile_timeout: Timeout = _default_ms("JUDGELINE_DEFAULT_COMPILE_TIMEOUT_MS", 120_000)
     memory_bytes: Annotated[MemoryBytes, Strict()] = 2 * GIB
     cpus: Annotated[int, Strict(), Field(ge=1, le=64)] = 1
     example: PhaseConfig | None = None
