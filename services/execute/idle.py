@@ -13,8 +13,6 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from pydantic import ValidationError
-
 from contracts.studies import StudyTicket
 from contracts.topology import MAX_DELIVERIES
 from judgeline.analysis.complexity import Analysis
@@ -28,6 +26,7 @@ from services.runtime import metrics
 from services.runtime.consuming import Delivery
 from services.runtime.runtime import Runtime
 from services.runtime.studies import REPORTS, StudyFlow
+from services.runtime.tickets import read_ticket, ticket_in
 from services.runtime.worker import Worker
 from services.store.studies import StudyRecord
 
@@ -45,8 +44,7 @@ class IdleHandler:
     gate: IdleGate
 
     async def __call__(self, delivery: Delivery) -> None:
-        if (study_id := _study_named_in(delivery.body)) is None:
-            raise InfrastructureError("unreadable_message", "It is no ticket.", retryable=False)
+        study_id = read_ticket(StudyTicket, delivery.body).study_id
         with self.runtime.flow.in_hand(study_id):
             record = await self.runtime.store.studies.require(study_id)
             if not record.ending:
@@ -56,8 +54,8 @@ class IdleHandler:
                 await StudyFlow(self.runtime).dispatch(record)
 
     async def give_up(self, delivery: Delivery, error: InfrastructureError) -> None:
-        studies, study_id = self.runtime.store.studies, _study_named_in(delivery.body)
-        if not (record := study_id and await studies.get(study_id)):
+        studies, ticket = self.runtime.store.studies, ticket_in(StudyTicket, delivery.body)
+        if not (record := ticket and await studies.get(ticket.study_id)):
             await self.runtime.flow.set_aside(delivery.queue, delivery.body, str(error))
             return
         report = REPORTS[record.kind].failed(error.cause, str(error), error.private)
@@ -119,13 +117,6 @@ class IdleHandler:
     def _findings_of(self, record: StudyRecord, study: AnyStudy) -> list[Any]:
         batches: Sequence[bytes] = [self.runtime.store.blobs.read(b) for b in record.findings]
         return [finding for batch in batches for finding in study.findings.validate_json(batch)]
-
-
-def _study_named_in(body: bytes) -> str | None:
-    try:
-        return StudyTicket.model_validate_json(body).study_id
-    except ValidationError:
-        return None
 
 
 def _refuse_a_killer(delivery: Delivery) -> None:

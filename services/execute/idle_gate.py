@@ -16,7 +16,7 @@ from judgeline.interrupt import Interrupt
 from services.runtime.runtime import Runtime
 from services.runtime.worker import Worker
 from services.store.judgings import Stage
-from services.store.workers import Worker as Lease
+from services.store.workers import Lease
 
 T = TypeVar("T")
 

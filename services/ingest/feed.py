@@ -6,12 +6,12 @@ import time
 from collections import deque
 from contextlib import suppress
 
-from aio_pika.exceptions import AMQPError, ChannelInvalidStateError
 from faststream.rabbit import RabbitMessage
 from pydantic_core import from_json
 
 from contracts.topology import FEED_QUEUE
 from judgeline.model.base import MIB
+from services.runtime.broker_errors import BrokerOutage, answered
 from services.runtime.logs import log
 from services.runtime.outages import outlasting_outages
 from services.runtime.runtime import Runtime
@@ -75,8 +75,9 @@ class Recorder:
         self._grow_to(await self._runtime.store.feed.append(events))
         for _ in batch:
             # On a closed channel the message comes again, as a repeat.
-            with suppress(AMQPError, ChannelInvalidStateError):
-                await self._unrecorded.popleft().ack()
+            with suppress(BrokerOutage):
+                async with answered(None):
+                    await self._unrecorded.popleft().ack()
 
     def _grow_to(self, head: int) -> None:
         if head > self._head:

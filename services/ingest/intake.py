@@ -124,7 +124,10 @@ class Intake:
             # By the time of a repeat, a signed address may have expired.
             earlier = await self.store.submissions.get(event.submission_id)
             if earlier and earlier.source_url_sha256 == url_sha256:
-                return earlier.request.upload.content
+                known = earlier.request.upload.content
+                # Retention removes an editor run's source, and keeps its record.
+                if await asyncio.to_thread(self.store.blobs.renew, [known]):
+                    return known
             content = await download(event.source_url or "", self.settings)
         return await self._put(event, content)
 

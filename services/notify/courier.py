@@ -23,7 +23,6 @@ _SENDERS_PER_CHANNEL = 4
 _LOOK_SECONDS = 1
 _COUNT_SECONDS = 10
 _LONGEST_WAIT_SECONDS = 300
-_RENEWALS_IN_A_LEASE = 3
 
 
 class NotNow(Exception):
@@ -84,7 +83,7 @@ class Courier:
 
     async def _attempt(self, item: Item, send: Send) -> Exception | None:
         async def renew() -> None:
-            await asyncio.sleep(self._runtime.settings.lease_seconds / _RENEWALS_IN_A_LEASE)
+            await asyncio.sleep(self._runtime.settings.renewal_seconds)
             await self._outbox.update(item, due_at=self._lease_end())
 
         renewing = asyncio.create_task(repeat(renew, 0))

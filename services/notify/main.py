@@ -22,11 +22,8 @@ async def start(runtime: Runtime) -> None:
     settings = NotifySettings.read()
     # The courier limits the time of a whole delivery.
     http = await runtime.cleanup.enter_async_context(httpx.AsyncClient(timeout=None))
-    courier, mailers, webhooks = (
-        Courier(runtime, settings),
-        _mailers(settings),
-        _hooks(settings, http),
-    )
+    courier = Courier(runtime, settings)
+    mailers, webhooks = _mailers(settings), _webhooks(settings, http)
     members = MemberApi(http, settings) if settings.member_api_url else None
     post_office = PostOffice(runtime.store, settings, courier, members, tuple(mailers))
     publisher = Publisher(runtime.bus, courier, tuple(webhooks), settings.webhook_events)
@@ -45,7 +42,7 @@ def _mailers(settings: NotifySettings) -> dict[str, Send]:
     return mailers
 
 
-def _hooks(settings: NotifySettings, http: httpx.AsyncClient) -> dict[str, Send]:
+def _webhooks(settings: NotifySettings, http: httpx.AsyncClient) -> dict[str, Send]:
     if settings.webhook_secret is None:
         return {}
     key = signing_key(settings.webhook_secret.get_secret_value())

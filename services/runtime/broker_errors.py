@@ -13,6 +13,12 @@ class BrokerOutage(Exception):
     """The broker did not confirm. It may or may not have done what was asked."""
 
 
+def was_cancelled() -> bool:
+    """Tells our own task's cancellation from that of something which it awaited."""
+    task = asyncio.current_task()
+    return task is not None and task.cancelling() > 0
+
+
 @asynccontextmanager
 async def answered(seconds: float | None = TIMEOUT_SECONDS) -> AsyncIterator[None]:
     try:
@@ -28,6 +34,6 @@ async def answered(seconds: float | None = TIMEOUT_SECONDS) -> AsyncIterator[Non
         raise BrokerOutage("RabbitMQ: the connection closed") from error
     except asyncio.CancelledError as error:
         # A channel that closes cancels the requests that wait on it.
-        if (task := asyncio.current_task()) and task.cancelling():
+        if was_cancelled():
             raise
         raise BrokerOutage("RabbitMQ: the channel closed") from error

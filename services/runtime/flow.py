@@ -3,25 +3,25 @@
 import asyncio
 from collections import Counter
 from collections.abc import Awaitable, Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 
 import structlog
-from pydantic import ValidationError
 
 from contracts.work import Ticket
 from judgeline.errors import InfrastructureError
 from judgeline.scoring.results import failed
 from services.runtime import metrics
-from services.runtime.bus import BrokerOutage, Bus
+from services.runtime.bus import Bus
 from services.runtime.consuming import Consumer, Delivery
 from services.runtime.logs import log
+from services.runtime.outages import send_or_leave
+from services.runtime.tickets import read_ticket, ticket_in
 from services.store.judgings import Judging, Slice, Stage
 from services.store.routes import RouteRecord
 from services.store.set_aside import SetAsideMessage
 from services.store.store import Store
 
 TicketHandler = Callable[[Judging, Ticket, Delivery], Awaitable[None]]
-_PATIENCE_SECONDS = 3
 
 
 class Flow:
@@ -49,7 +49,7 @@ class Flow:
         """Calls `handle` for the tickets whose judging stands at one of `stages`."""
 
         async def on_delivery(delivery: Delivery) -> None:
-            ticket = read_ticket(delivery.body)
+            ticket = read_ticket(Ticket, delivery.body)
             with self.in_hand(ticket.judging_id):
                 judging = await self._store.judgings.require(ticket.judging_id)
                 structlog.contextvars.bind_contextvars(**_named(judging))
@@ -86,9 +86,7 @@ class Flow:
         )
 
     async def dispatch_or_leave(self, judgings: Iterable[Judging]) -> None:
-        """For a caller that cannot wait out an outage. What is stored, the sweep will send."""
-        with suppress(BrokerOutage, TimeoutError):
-            await asyncio.wait_for(asyncio.gather(*map(self.dispatch, judgings)), _PATIENCE_SECONDS)
+        await send_or_leave(asyncio.gather(*map(self.dispatch, judgings)))
 
     async def send(self, queue: str, ticket: Ticket) -> None:
         await self._bus.send(queue, ticket.model_dump_json().encode())
@@ -100,9 +98,7 @@ class Flow:
 
     async def fail(self, body: bytes, error: InfrastructureError) -> bool:
         """False when the message names no judging that still needs it."""
-        try:
-            ticket = read_ticket(body)
-        except InfrastructureError:
+        if (ticket := ticket_in(Ticket, body)) is None:
             return False
         result = failed(error.cause, str(error), error.private)
         while (judging := await self._store.judgings.get(ticket.judging_id)) and not judging.ending:
@@ -121,12 +117,3 @@ class Flow:
 def _named(judging: Judging) -> dict[str, object]:
     """For the log. One judging's handler may move another, such as its member's next."""
     return judging.model_dump(include={"submission_id", "phase", "attempt"})
-
-
-def read_ticket(body: bytes) -> Ticket:
-    try:
-        return Ticket.model_validate_json(body)
-    except ValidationError:
-        raise InfrastructureError(
-            "unreadable_message", "the message is not a ticket", retryable=False
-        ) from None

@@ -3,13 +3,13 @@
 import asyncio
 from collections import defaultdict
 from collections.abc import Iterable
-from contextlib import suppress
 
 from contracts.topology import RESCORE_QUEUE
 from contracts.work import Lane, RescoreTicket
 from judgeline.model.result import Status
 from judgeline.scoring.standings import latest_of_each_member
-from services.runtime.bus import BrokerOutage, Bus
+from services.runtime.bus import Bus
+from services.runtime.outages import send_or_leave
 from services.runtime.phases import open_until
 from services.store.attempts import Attempt
 from services.store.contests import SYSTEM_PHASE, Contest, ContestRules
@@ -18,7 +18,6 @@ from services.store.judgings import Judging
 from services.store.store import Store
 from services.store.versions import VersionState, version_id
 
-_PATIENCE_SECONDS = 3
 _MAX_CACHED = 10_000
 _AT_ONCE = 50
 
@@ -58,8 +57,7 @@ class Marathons:
     async def wake_rescore(self, problem_id: str) -> None:
         """Only to save time: its sweep finds every contest that has changed."""
         body = RescoreTicket(problem_id=problem_id).model_dump_json().encode()
-        with suppress(BrokerOutage, TimeoutError):
-            await asyncio.wait_for(self._bus.send(RESCORE_QUEUE, body), _PATIENCE_SECONDS)
+        await send_or_leave(self._bus.send(RESCORE_QUEUE, body))
 
     async def roster(self, contest: Contest, rules: ContestRules) -> list[Attempt]:
         """Each member's latest submission that was let in. Empty until the system phase opens."""

@@ -2,15 +2,17 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from typing import TypeVar
 
 from services.runtime import metrics
-from services.runtime.bus import BrokerOutage
+from services.runtime.broker_errors import BrokerOutage, was_cancelled
 from services.runtime.logs import log
 from services.store.store import is_database_outage
 
 T = TypeVar("T")
 _PAUSE_SECONDS = 1
+_PATIENCE_SECONDS = 3
 
 
 def is_outage(error: BaseException) -> bool:
@@ -29,12 +31,20 @@ async def outlasting_outages(action: Callable[[], Awaitable[T]]) -> T:
         await asyncio.sleep(_PAUSE_SECONDS)
 
 
+async def send_or_leave(sending: Awaitable[object]) -> None:
+    """For a caller that cannot wait out an outage. What is stored, a sweep will send."""
+    with suppress(BrokerOutage, TimeoutError):
+        await asyncio.wait_for(sending, _PATIENCE_SECONDS)
+
+
 async def repeat(action: Callable[[], Awaitable[object]], every_seconds: float) -> None:
     """For ever. A round that fails is logged, and the next one tries again."""
     while True:
         try:
             await outlasting_outages(action)
-        except Exception:
+        except (Exception, asyncio.CancelledError):
+            if was_cancelled():
+                raise
             log.exception("a periodic task failed")
             await asyncio.sleep(_PAUSE_SECONDS)
         await asyncio.sleep(every_seconds)

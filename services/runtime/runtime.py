@@ -22,7 +22,7 @@ from services.runtime.problems import Problems
 from services.runtime.settings import Settings
 from services.store.documents import now
 from services.store.store import Store
-from services.store.workers import Offer, Worker
+from services.store.workers import Lease, Offer
 
 _TRIM_SECONDS = 300
 _SILENT_SECONDS = 3
@@ -75,7 +75,7 @@ class Runtime:
         await asyncio.gather(*self._tasks, return_exceptions=True)
 
     async def renew_lease(self) -> None:
-        worker = Worker(
+        lease = Lease(
             id=self.id,
             stage=self.stage,
             offer=self.offer(),
@@ -84,7 +84,7 @@ class Runtime:
             expires_at=now() + timedelta(seconds=self.settings.lease_seconds),
         )
         self._unrenewed_since = self._unrenewed_since or time.monotonic()
-        await self.store.workers.renew(worker)
+        await self.store.workers.renew(lease)
         self._unrenewed_since = None
 
     def _obstacle(self) -> str | None:

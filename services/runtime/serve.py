@@ -1,11 +1,14 @@
 """A stage's life: connect, start, wait for a signal, drain."""
 
 import asyncio
+import faulthandler
 import importlib
 import signal
-from contextlib import AsyncExitStack, suppress
+from contextlib import AsyncExitStack
 
+from judgeline.errors import JudgelineError
 from judgeline.temporary import process_folder
+from services.runtime.broker_errors import was_cancelled
 from services.runtime.connecting import connect_to_broker, connect_to_database
 from services.runtime.first_samples import start_at_zero
 from services.runtime.http import serving
@@ -16,12 +19,12 @@ from services.runtime.settings import Settings
 from services.stages import STAGES
 
 _FAREWELL_SECONDS = 2
-_RENEWALS_IN_A_LEASE = 3
 
 
 async def serve(stage: str) -> None:
     settings = Settings.read()
     configure_logs(stage, settings.log_level)
+    faulthandler.enable()  # A crash in a native library would otherwise leave no word.
     start_at_zero(stage)
     process_folder()  # Removes the temporary files of a predecessor that was killed.
     async with AsyncExitStack() as cleanup:
@@ -32,24 +35,44 @@ async def serve(stage: str) -> None:
         )
         working = asyncio.create_task(_work(runtime))
         for number in (signal.SIGINT, signal.SIGTERM):
-            asyncio.get_running_loop().add_signal_handler(number, working.cancel)
+            asyncio.get_running_loop().add_signal_handler(number, _on_signal, number, working)
         try:
-            with suppress(asyncio.CancelledError):
-                await working
+            await working
+        except asyncio.CancelledError:
+            pass  # By a signal.
+        except Exception as error:
+            unforeseen = not isinstance(error, JudgelineError)
+            log.error("stopping", reason=str(error), exc_info=unforeseen)
+            raise
         finally:
             await _stop(runtime)
 
 
+def _on_signal(number: signal.Signals, working: asyncio.Task[None]) -> None:
+    log.info("stopping", reason=number.name)
+    working.cancel()
+
+
 async def _work(runtime: Runtime) -> None:
+    try:
+        await _start(runtime)
+        await asyncio.Event().wait()
+    except asyncio.CancelledError as error:
+        if was_cancelled():
+            raise
+        # It must not pass for a signal, after which the stage exits with status 0.
+        raise RuntimeError("something that the start waited for was cancelled") from error
+
+
+async def _start(runtime: Runtime) -> None:
     module = importlib.import_module(STAGES[runtime.stage])
     await outlasting_outages(lambda: connect_to_database(runtime.store))
     await outlasting_outages(lambda: connect_to_broker(runtime.bus))
     await module.start(runtime)
     await outlasting_outages(runtime.renew_lease)
-    runtime.every(runtime.settings.lease_seconds / _RENEWALS_IN_A_LEASE, runtime.renew_lease)
+    runtime.every(runtime.settings.renewal_seconds, runtime.renew_lease)
     runtime.taking_work = True
     log.info("ready")
-    await asyncio.Event().wait()
 
 
 async def _stop(runtime: Runtime) -> None:

@@ -78,6 +78,11 @@ class Settings(Environment):
     drain_seconds: float = Field(default=20, ge=0)
     member_window: PositiveInt = 4
 
+    @property
+    def renewal_seconds(self) -> float:
+        """Between renewals of a lease, so that one may be missed."""
+        return self.lease_seconds / 3
+
 
 class WorkerSettings(Environment):
     """Of build and execute."""

@@ -16,7 +16,7 @@ from services.stages import STAGES
 from services.store.backlog import UNSETTLED, Pile
 from services.store.documents import now
 from services.store.judgings import Stage
-from services.store.workers import Worker
+from services.store.workers import Lease
 
 Place = tuple[str, Lane]
 
@@ -54,7 +54,7 @@ def _report_judgings(piles: dict[Place, Pile]) -> None:
         metrics.OLDEST_WAITING_SECONDS.labels(*place).set(max(0, (moment - oldest).total_seconds()))
 
 
-def _report_processes(workers: list[Worker]) -> None:
+def _report_processes(workers: list[Lease]) -> None:
     for stage in STAGES:
         metrics.PROCESSES.labels(stage).set(sum(worker.stage == stage for worker in workers))
 

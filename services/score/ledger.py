@@ -6,38 +6,41 @@ from collections.abc import Mapping
 from statistics import fmean
 
 from judgeline.model.outcome import Outcome, TestOutcome
-from services.store.judgings import Judging, Stage
+from services.store.judgings import Arrival, Judging, Stage
 from services.store.slices import SliceOutcome
 from services.store.store import Store
-from services.store.workers import Worker
+from services.store.workers import Lease
 
 _MAX_OUTCOMES = 20_000
 _MAX_PACES = 1000
 _WORKERS_FRESH_SECONDS = 2
 
+_Key = tuple[str, tuple[Arrival, ...]]
+
 
 class Ledger:
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._slices: OrderedDict[str, dict[int, SliceOutcome]] = OrderedDict()
+        self._slices: OrderedDict[_Key, dict[int, SliceOutcome]] = OrderedDict()
         self._paces_ms: OrderedDict[tuple[object, ...], float] = OrderedDict()
-        self._workers: list[Worker] = []
+        self._workers: list[Lease] = []
         self._workers_stale_at = 0.0
 
     async def finished_slices(self, judging: Judging) -> dict[int, SliceOutcome]:
         """By number. A stored slice never changes, so each is read once."""
-        known = self._slices.get(judging.id, {})
+        key = _key_of(judging)
+        known = self._slices.get(key, {})
         unread = [number for number in range(judging.slice_count) if number not in known]
         if not (fresh := await self._store.slices.among(judging.id, unread)):
             return known
-        self._slices[judging.id] = known = known | {each.number: each for each in fresh}
-        self._slices.move_to_end(judging.id)
+        self._slices[key] = known = known | {each.number: each for each in fresh}
+        self._slices.move_to_end(key)
         while len(self._slices) > 1 and self._outcomes_held() > _MAX_OUTCOMES:
             self._slices.popitem(last=False)
         return known
 
     def forget(self, judging: Judging) -> None:
-        self._slices.pop(judging.id, None)
+        self._slices.pop(_key_of(judging), None)
 
     def pace_ms(self, judging: Judging, outcomes: Mapping[int | str, Outcome]) -> float | None:
         """How long its tests take; before any has run, how long the last such judging's took."""
@@ -58,6 +61,11 @@ class Ledger:
 
     def _outcomes_held(self) -> int:
         return sum(len(each.outcomes) for held in self._slices.values() for each in held.values())
+
+
+def _key_of(judging: Judging) -> _Key:
+    """An editor's run that retention has removed can be sent again, and gets the same id."""
+    return judging.id, judging.timeline[:1]
 
 
 def first_outcomes(slices: Mapping[int, SliceOutcome]) -> dict[int | str, Outcome]:

@@ -31,6 +31,6 @@ class StudySweep:
             if not await self._runtime.bus.declare(route.queue):
                 found += await store.studies.awaiting(route, limit=_PAGE)
         if found:
-            in_hand = {held for worker in await store.workers.alive() for held in worker.holding}
+            in_hand = await store.workers.in_hand()
             found = [study for study in found if study.id not in in_hand]
         return found + await store.studies.unannounced(limit=_PAGE)

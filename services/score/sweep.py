@@ -41,7 +41,7 @@ class Sweep:
         for lane in {judging.lane for judging in found}:
             if await bus.declare(score_queue(lane)):
                 found = [j for j in found if (j.stage, j.lane) != (Stage.EXECUTE, lane)]
-        in_hand = {held for worker in await store.workers.alive() for held in worker.holding}
+        in_hand = await store.workers.in_hand()
         return [judging for judging in found if judging.id not in in_hand]
 
     async def _resend(self, judging: Judging) -> None:

@@ -6,6 +6,7 @@ from datetime import datetime
 from pymongo import IndexModel
 
 from judgeline.scoring.modes import Mode
+from services.store.backlog import UNSETTLED
 from services.store.builds import Builds
 from services.store.documents import Bson, Database
 from services.store.judgings import Judgings, Stage
@@ -17,7 +18,7 @@ from services.store.studies import Studies
 _PAGE = 1000
 _PREVIEWS: Bson = {"preview": True}
 _EDITOR_RUNS: Bson = {"request.mode": {"$in": [mode for mode in Mode if mode is not Mode.SUBMIT]}}
-_UNSETTLED: Bson = {"stage": {"$in": [stage for stage in Stage if stage is not Stage.SETTLED]}}
+_UNSETTLED: Bson = {"stage": {"$in": UNSETTLED}}
 _BUILT = ("entry", "runnable")
 _GIVEN_AND_FOUND = ("request", "ending")
 

@@ -29,7 +29,7 @@ class Offer(Frozen):
         )
 
 
-class Worker(Document):
+class Lease(Document):
     stage: str
     offer: Offer | None
     queues: tuple[str, ...]
@@ -41,16 +41,20 @@ class Worker(Document):
         return self.offer if fits else None
 
 
-class Workers(Collection[Worker]):
+class Workers(Collection[Lease]):
     name = "workers"
-    document = Worker
+    document = Lease
     indexes = (IndexModel([("expires_at", 1)], expireAfterSeconds=3600),)
 
-    async def renew(self, worker: Worker) -> None:
-        await self._raw.replace_one({"_id": worker.id}, worker.to_bson(), upsert=True)
+    async def renew(self, lease: Lease) -> None:
+        await self._raw.replace_one({"_id": lease.id}, lease.to_bson(), upsert=True)
 
     async def leave(self, worker_id: str) -> None:
         await self._raw.delete_one({"_id": worker_id})
 
-    async def alive(self) -> list[Worker]:
+    async def alive(self) -> list[Lease]:
         return await self._find({"expires_at": {"$gt": now()}})
+
+    async def in_hand(self) -> set[str]:
+        """The judgings and studies that some live process has a message for."""
+        return {held for lease in await self.alive() for held in lease.holding}

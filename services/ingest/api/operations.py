@@ -14,7 +14,7 @@ from services.runtime.bus import BrokerOutage
 from services.runtime.runtime import Runtime
 from services.stages import STAGES
 from services.store.judgings import Stage
-from services.store.workers import Offer, Worker
+from services.store.workers import Lease, Offer
 
 router = APIRouter(prefix="/v1", tags=["operations"], dependencies=OPERATORS_ONLY)
 _PATIENCE_SECONDS = 5
@@ -83,7 +83,7 @@ async def list_queues(services: Given) -> QueueList:
 
 
 async def _view(
-    runtime: Runtime, name: str, workers: list[Worker], *, is_awaited: bool
+    runtime: Runtime, name: str, workers: list[Lease], *, is_awaited: bool
 ) -> QueueView:
     store, ready = runtime.store, None
     if runtime.bus.connected:

@@ -6,12 +6,11 @@ from http import HTTPStatus
 from typing import Annotated
 
 from fastapi import APIRouter, HTTPException, Query, Response
-from pydantic import ValidationError
 
 from contracts.work import Ticket
 from judgeline.model.base import Frozen
 from services.ingest.api.access import OPERATORS_ONLY, Given
-from services.store.judgings import Judging
+from services.runtime.tickets import ticket_in
 from services.store.rejudges import Selection
 from services.store.set_aside import SetAsideMessage
 from services.store.store import Store
@@ -54,20 +53,14 @@ async def replay_set_aside(message_id: str, services: Given) -> SetAsideView:
     store = services.runtime.store
     kept = await _known(store, message_id)
     body = await asyncio.to_thread(store.blobs.read, kept.body)
-    judging = await _judging_named_by(store, body)
+    ticket = ticket_in(Ticket, body)
+    judging = ticket and await store.judgings.get(ticket.judging_id)
     if judging and judging.ending:
         selection = Selection(submission_id=judging.submission_id, failures_only=True)
         await services.rejudging.order(selection)
     else:
         await services.runtime.bus.send(kept.queue, body)
     return _view(await store.set_aside.mark_replayed(kept))
-
-
-async def _judging_named_by(store: Store, body: bytes) -> Judging | None:
-    try:
-        return await store.judgings.get(Ticket.model_validate_json(body).judging_id)
-    except ValidationError:
-        return None
 
 
 async def _known(store: Store, message_id: str) -> SetAsideMessage:

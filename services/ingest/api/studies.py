@@ -3,7 +3,6 @@
 import asyncio
 import time
 from collections.abc import Awaitable
-from contextlib import suppress
 from datetime import datetime
 from http import HTTPStatus
 from typing import Annotated, Any, Literal
@@ -20,7 +19,7 @@ from judgeline.model.base import Frozen
 from services.ingest.api.access import Caller, Given, require_operator
 from services.ingest.api.submissions import visible_submission
 from services.ingest.study_orders import StudyOrders, StudyRefused
-from services.runtime.bus import BrokerOutage
+from services.runtime.outages import send_or_leave
 from services.runtime.runtime import Runtime
 from services.runtime.studies import StudyFlow
 from services.store.studies import StudyRecord, study_id
@@ -31,7 +30,6 @@ router = APIRouter(prefix="/v1", tags=["trials and analyses"])
 Wait = Annotated[float, Query(ge=0, le=60, description="Seconds to wait for the end.")]
 Reveal = Annotated[bool, Query(description="Add `private_detail`. For operators.")]
 _LOOK_SECONDS = 0.2
-_PATIENCE_SECONDS = 3
 
 
 class StudyStatus(Frozen):
@@ -115,10 +113,9 @@ async def _order(runtime: Runtime, ordering: Awaitable[StudyRecord]) -> None:
     except StudyRefused as refusal:
         status = HTTPStatus.NOT_FOUND if refusal.cause == "not_found" else HTTPStatus.CONFLICT
         raise HTTPException(status, str(refusal)) from None
-    # Only when new, so that asking again and again fills no queue. What is lost, the sweep sends.
+    # Only when new, so that asking again and again fills no queue.
     if study.ordered_at.timestamp() >= asked_at - 0.001:
-        with suppress(BrokerOutage, TimeoutError):
-            await asyncio.wait_for(StudyFlow(runtime).dispatch(study), _PATIENCE_SECONDS)
+        await send_or_leave(StudyFlow(runtime).dispatch(study))
 
 
 async def _status(

@@ -4,14 +4,13 @@ import asyncio
 import time
 from dataclasses import dataclass, field
 
-from pydantic import ValidationError
-
 from contracts.work import RescoreTicket
 from judgeline.errors import InfrastructureError
 from services.runtime import metrics
 from services.runtime.consuming import Delivery
 from services.runtime.phases import open_until, switches_of
 from services.runtime.runtime import Runtime
+from services.runtime.tickets import read_ticket
 from services.score.rescore.boards import Boards
 from services.score.rescore.letters import (
     issue,
@@ -33,7 +32,7 @@ class RescoreHandler:
     _asked_for: set[str] = field(default_factory=set)
 
     async def __call__(self, delivery: Delivery) -> None:
-        problem_id = _problem_id(delivery.body)
+        problem_id = read_ticket(RescoreTicket, delivery.body).problem_id
         self._asked_for.add(problem_id)
         if problem_id in self._busy:
             return
@@ -95,12 +94,3 @@ class RescoreHandler:
             await issue(store, contest.id, rules, contest.mailing)
         if board:
             await write_final_results(self.runtime, contest, rules, board)
-
-
-def _problem_id(body: bytes) -> str:
-    try:
-        return RescoreTicket.model_validate_json(body).problem_id
-    except ValidationError:
-        raise InfrastructureError(
-            "unreadable_message", "the message names no problem", retryable=False
-        ) from None
