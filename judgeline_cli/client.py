@@ -54,7 +54,9 @@ class Client:
         self._http.close()
 
     def request(self, method: str, *path: str | int, **options: Any) -> Document:
-        """`path` is the parts after /v1; `options` are those of httpx."""
+        """`path` follows /v1: a collection, an id, and so on. `options` are those of httpx."""
+        if len(path) > 1:
+            _check_id(str(path[1]))
         # Dots are escaped too, or an id of ".." would name another route.
         parts = (quote(str(part), safe="", errors="replace").replace(".", "%2E") for part in path)
         try:
@@ -139,6 +141,12 @@ def _read_endpoints(data: Path) -> Endpoints:
         raise InputError(f"cannot read {path}: {error.strerror}") from error
     except ValidationError:
         raise InputError(f"{path} is not a file that `judgeline up` wrote") from None
+
+
+def _check_id(name: str) -> None:
+    """The server would take such an id for another route, or for none."""
+    if not name or "/" in name:
+        raise InputError(f"{name!r} cannot be an id: an id is not empty, and has no /")
 
 
 def _parse_url(url: str) -> httpx.URL:

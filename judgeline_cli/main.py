@@ -5,8 +5,9 @@ import sys
 
 import click
 
-from judgeline.errors import InputError, JudgelineError
+from judgeline.errors import InfrastructureError, InputError, JudgelineError
 from judgeline_cli.exit_status import ExitStatus
+from judgeline_cli.terminal import note
 
 COMMANDS = {
     "Without servers": {
@@ -63,6 +64,8 @@ def main() -> None:
     try:
         judgeline()
     except JudgelineError as error:
-        click.echo(f"Error: {error}", err=True)
+        # Whoever runs a command on this host may see what is kept from participants.
+        private = error.private if isinstance(error, InfrastructureError) else ""
+        note(f"Error: {error}\n{private}")
         bad_input = isinstance(error, InputError)
         sys.exit(ExitStatus.BAD_INPUT if bad_input else ExitStatus.INFRASTRUCTURE_FAILURE)

@@ -23,11 +23,20 @@ def _as_bytes(ctx: click.Context, param: click.Parameter, mebibytes: int | None)
     return None if mebibytes is None else mebibytes * MIB
 
 
+def _one_file(ctx: click.Context, param: click.Parameter, path: Path) -> Path:
+    if path.is_dir():
+        raise click.BadParameter(
+            f"{click.format_filename(path)!r} is a folder. Name the problem first, "
+            "then one source file or a zip of answers."
+        )
+    return path
+
+
 package_argument = click.argument(
     "package_path", metavar="PROBLEM", type=click.Path(exists=True, path_type=Path)
 )
 source_argument = click.argument(
-    "source", type=click.Path(exists=True, dir_okay=False, path_type=Path)
+    "source", type=click.Path(exists=True, path_type=Path), callback=_one_file
 )
 json_option = click.option(
     "--json", "as_json", is_flag=True, help="Print one JSON document on stdout."

@@ -11,6 +11,8 @@ from pathlib import Path
 
 import pytest
 
+from judgeline.errors import HostError
+from judgeline_cli import main
 from tests.support.algojudge import algojudge, python_program
 from tests.support.packages import DOUBLE, write_package, zip_package
 from tests.support.processes import naming_itself, process_named
@@ -104,6 +106,7 @@ def test_a_broken_checker_exits_with_3(judge, tmp_path):
     ("line", "words"),
     [
         ("double gone.py", "'gone.py' does not exist"),
+        ("right.py double", "Name the problem first"),
         ("right.py p.json", "right.py: "),
         (". right.py", "is not a problem package"),
         ("double p.json", "Give --language"),
@@ -116,6 +119,16 @@ def test_bad_usage_exits_with_2_and_prints_no_result(judge, line, words):
     done = judge(f"{line} --json")
     assert (done.returncode, done.stdout) == (2, "")
     assert words in done.stderr
+
+
+def test_an_error_gives_the_operator_its_private_part(monkeypatch, capsys):
+    def fail():
+        raise HostError("host_storage", "cannot store a program", private="/full/\x1b[2J")
+
+    monkeypatch.setattr(main, "judgeline", fail)
+    with pytest.raises(SystemExit, match="3"):
+        main.main()
+    assert capsys.readouterr().err == "Error: cannot store a program\n/full/\\x1b[2J\n"
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM], ids=lambda each: each.name)

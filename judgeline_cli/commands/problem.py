@@ -55,7 +55,8 @@ def add(
             click.echo(json.dumps(version))
         click.echo("\n".join(inert_lines(f"Error: {version['detail']}")), err=True)
         sys.exit(ExitStatus.BAD_INPUT)
-    facts = [version["type"], f"{version['test_count']} tests"]
+    count = version["test_count"]
+    facts = [version["type"], "1 test" if count == 1 else f"{count} tests"]
     if version["time_limit_ms"] is not None:
         facts.append(f"time limit {_seconds(version)}")
     _report(version, f"{problem_id}, version {version['version']}: {', '.join(facts)}", as_json)

@@ -26,7 +26,13 @@ TYPES_WITHOUT_LANGUAGE = ("output-only@1", "marathon@1")
 @click.argument("problem_id")
 @options.source_argument
 @options.language_option
-@click.option("--member", default="operator", show_default=True, metavar="ID", help="Who sends it.")
+@click.option(
+    "--member",
+    default="operator",
+    show_default=True,
+    metavar="ID",
+    help="Who sends it. With a member's token, name that member.",
+)
 @click.option("--email", metavar="ADDRESS", help="Where the member's emails go.")
 @click.option(
     "--id",

@@ -74,6 +74,8 @@ def test_refusals_name_their_cause(up, tmp_path):
     for arguments, cause in [
         (("problem", "add", tmp_path, "--id", "bad"), "config.yml"),
         (("status", "no-such-submission"), "no-such-submission"),
+        (("problem", "add", DISTINCT, "--id", "round/1"), "'round/1' cannot be an id"),
+        (("status", ""), "'' cannot be an id"),
         (("submit", "any", tmp_path / "config.yml"), "--language"),
     ]:
         done = up.run(*arguments)
