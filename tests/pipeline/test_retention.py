@@ -1,6 +1,7 @@
 import asyncio
 import contextlib
 import json
+import sys
 from datetime import timedelta
 from types import SimpleNamespace
 
@@ -12,8 +13,10 @@ from judgeline.errors import InfrastructureError
 from services.score.retention import GRACE, Retention, RetentionSettings
 from services.store.blobs import INLINE_BYTES, blob_of
 from services.store.documents import now
+from services.store.outbox import BROKER, LETTERS, Item
 from services.store.store import Store
 from tests.support.contest import Contest, scoring
+from tests.support.outside import WebServer
 from tests.support.pipeline import ADD, running_pipeline, submission, sums
 from tests.support.studies import squares
 from tests.support.up import eventually
@@ -204,3 +207,48 @@ async def test_a_build_that_is_used_again_stays(store):
     assert await store.builds.use("used")
     await Retention(store, RetentionSettings(keep_builds_days=0))()
     assert store.database.builds.distinct("_id") == ["used"]
+
+
+async def test_a_sent_copy_expires_and_the_letter_that_stops_a_second_email_does_not(store):
+    await store.outbox.create_indexes()
+    for channel in (LETTERS, BROKER, "smtp"):
+        item = await store.outbox.insert_once(Item.of(channel, "id", "topic", "{}", ("p", "s")))
+        await store.outbox.record_sent(item)
+    outbox = store.database.outbox
+    assert outbox.index_information()["expires_at_1"]["expireAfterSeconds"] == 0
+    assert set(outbox.distinct("channel", {"expires_at": {"$gt": now()}})) == {BROKER, "smtp"}
+
+
+def test_a_removed_editor_run_that_is_sent_again_owes_nothing_to_the_first(
+    servers, tmp_path, monkeypatch
+):
+    """Of two copies of score, only the one that ends a judging forgets its outcomes."""
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    forgetting_nothing = (
+        "from judgeline_cli.main import main; from services.score.ledger import Ledger; "
+        "Ledger.forget = lambda *_: None; main()"
+    )
+    stages = ("ingest", "policy", "build", "execute", "notify")
+    with (
+        WebServer() as web,
+        running_pipeline(
+            servers, tmp_path, stages, {"JUDGELINE_SOURCE_HOSTS": web.url}
+        ) as pipeline,
+    ):
+        pipeline.start("score", command=(sys.executable, "-c", forgetting_nothing))
+        web.routes["/run"] = lambda _: (200, b"print(2)")
+        problem_id = pipeline.add_problem([{"input": "", "expected": "2", "hidden": False}])
+        run = submission(problem_id, None, source_url=f"{web.url}/run", mode="samples")
+
+        def verdict():
+            pipeline.http.post("/v1/submissions", json=run).raise_for_status()
+            return pipeline.status(run["submission_id"], wait=60)["verdict"]
+
+        assert verdict() == "accepted"
+        eventually(lambda: pipeline.database.judgings.find_one({"stage": "settled"}))
+        outlast_the_grace(pipeline.database)
+        mongo_url = pipeline.env["JUDGELINE_MONGO_URL"]
+        asyncio.run(retain(mongo_url, keep_editor_runs_days=0, keep_builds_days=0))
+        assert not pipeline.database.blobs.find_one(blob_of(b"print(2)").sha256)
+        pipeline.add_problem([{"input": "", "expected": "3", "hidden": False}], problem_id)
+        assert (verdict(), len(web.requests)) == ("wrong_answer", 2)
