@@ -16,7 +16,7 @@ from tests.support.pipeline import new_id
 from tests.support.up import JUDGELINE, PATIENCE_SECONDS, eventually
 
 GUIDE = Path(__file__).resolve().parents[2] / "docs" / "integration.md"
-SETUP, *NAMED = re.findall(r"^```\w+\n(.*?)^```", GUIDE.read_text(), re.DOTALL | re.MULTILINE)
+_, SETUP, *NAMED = re.findall(r"^```\w+\n(.*?)^```", GUIDE.read_text(), re.DOTALL | re.MULTILINE)
 EXAMPLES = {text.split()[1]: text for text in NAMED}
 
 
@@ -65,14 +65,13 @@ def test_the_guides_examples_do_what_it_says(pipeline, platform_amqp_url, tmp_pa
             finally:
                 process.kill()
 
-    run("sh", "-ec", SETUP.replace(" --data DIR", ""))
+    run("sh", "-ec", SETUP)
     with running("consume.py") as prints:
         assert prints("listening")
         run(sys.executable, "-c", EXAMPLES["publish.py"])
         assert prints("attempt-1 accepted")
-    replies = run("sh", "-ec", EXAMPLES["submit.sh"])
-    _, first_end = json.JSONDecoder().raw_decode(replies)
-    assert json.loads(replies[first_end:])["verdict"] == "wrong_answer"
+    _, finished = run("sh", "-ec", EXAMPLES["submit.sh"]).splitlines()
+    assert json.loads(finished)["verdict"] == "wrong_answer"
     with running("follow.py") as prints:
         assert prints("attempt-1 accepted")
         assert prints("attempt-2 wrong_answer")
