@@ -1,15 +1,12 @@
 """A test that is decided by an interactor, and by a checker after it if there is one."""
 
-import os
-from collections.abc import Iterator
-from contextlib import contextmanager
-
 from judgeline.evaluation.attempt import Attempt
 from judgeline.evaluation.case import Case
 from judgeline.evaluation.checker import check_file, followed_by
 from judgeline.evaluation.conversation import converse
 from judgeline.evaluation.jury import DIALECTS, Hearing
 from judgeline.evaluation.protocols.testlib import INTERACTOR_OUTPUT
+from judgeline.evaluation.slot import on_core
 from judgeline.evaluation.verdict import failures_of
 from judgeline.model.evaluation import Interactor
 
@@ -25,14 +22,3 @@ def attempt_interactive(case: Case, evaluation: Interactor) -> Attempt:
             written.replace(output).chmod(0o644)
         decision = followed_by(decision, check_file(case, [evaluation.checker], output))
     return Attempt(run, decision)
-
-
-@contextmanager
-def on_core(core: int | None) -> Iterator[None]:
-    """Moves this thread: waking a process on another core costs more than carrying a message."""
-    before = os.sched_getaffinity(0)
-    os.sched_setaffinity(0, before if core is None else {core})
-    try:
-        yield
-    finally:
-        os.sched_setaffinity(0, before)

@@ -65,7 +65,7 @@ def blobs_for(problem: Problem, runnable: Runnable, steps: Sequence[Step]) -> se
 
 def _run_undisturbed(slot: Slot, step: Step, standstills: Standstills) -> Outcome:
     """Runs it again if it may have suffered from the judge's standing still."""
-    for stalled_runs in range(MAX_STALLED_RUNS):  # noqa: B007
+    for stalled_runs in range(MAX_STALLED_RUNS):
         started = monotonic()
         outcome = _run_step(slot, step)
         # A tester's score can be poor without being a failure.
@@ -75,10 +75,16 @@ def _run_undisturbed(slot: Slot, step: Step, standstills: Standstills) -> Outcom
             and not isinstance(slot.problem.evaluation, Tester)
         )
         if is_beyond_doubt or not standstills.any_since(started):
-            break
-    if stalled_runs and isinstance(outcome, TestOutcome):
-        return outcome.replace(stalled_runs=outcome.stalled_runs + stalled_runs)
-    return outcome
+            if stalled_runs and isinstance(outcome, TestOutcome):
+                return outcome.replace(stalled_runs=outcome.stalled_runs + stalled_runs)
+            return outcome
+    return Fault.of(step, _kept_stalling())
+
+
+def _kept_stalling() -> InfrastructureError:
+    return InfrastructureError(
+        "host_stalled", f"The judging machine stalled during {MAX_STALLED_RUNS} runs of one test."
+    )
 
 
 def _run_step(slot: Slot, step: Step) -> Outcome:
@@ -125,9 +131,7 @@ def _run_test(slot: Slot, ordinal: int) -> TestOutcome:
             stalled_runs=stalled_runs,
             wall_ms=round((monotonic() - started) * 1000),
         )
-    raise InfrastructureError(
-        "host_stalled", f"The judging machine stalled during {MAX_STALLED_RUNS} runs of one test."
-    )
+    raise _kept_stalling()
 
 
 def _output_excerpt(case: Case, attempt: Attempt) -> str:

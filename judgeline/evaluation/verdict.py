@@ -3,9 +3,9 @@
 import signal
 
 from judgeline.evaluation.attempt import Attempt, Decision, Run
-from judgeline.model.base import KIB, MIB
 from judgeline.model.verdict import Fact, Precedence, Verdict
 from judgeline.sandbox.interface import RunFacts, Stop
+from judgeline.text import size_in_words
 
 _SIGNAL_MEANINGS: dict[int, str] = {
     signal.SIGSEGV: "segmentation fault",
@@ -59,9 +59,9 @@ def message_for(attempt: Attempt, fact: Fact | None, *, visible: bool) -> str:
     if run is None or fact in (None, Fact.REFUSED, Fact.REFUSED_EARLY):
         return (visible and decision.visible_message) or decision.message
     if fact is Fact.OUT_OF_MEMORY:
-        return f"Needed more than the memory limit of {_size(run.limits.memory_bytes)}."
+        return f"Needed more than the memory limit of {size_in_words(run.limits.memory_bytes)}."
     if fact is Fact.TOO_MUCH_OUTPUT:
-        return f"Wrote more than the output limit of {_size(run.limits.output_bytes)}."
+        return f"Wrote more than the output limit of {size_in_words(run.limits.output_bytes)}."
     if fact is Fact.CRASHED:
         return f"Ended with {ending_of(run.facts)}."
     if met_only_the_wall_guard(run):
@@ -78,9 +78,3 @@ def ending_of(facts: RunFacts) -> str:
     name = next((known.name for known in signal.Signals if known == facts.signal), facts.signal)
     meaning = _SIGNAL_MEANINGS.get(facts.signal)
     return f"signal {name} ({meaning})" if meaning else f"signal {name}"
-
-
-def _size(size_bytes: int) -> str:
-    if size_bytes >= MIB:
-        return f"{size_bytes / MIB:g} MiB"
-    return f"{size_bytes / KIB:g} KiB" if size_bytes % KIB == 0 else f"{size_bytes} bytes"

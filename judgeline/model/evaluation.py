@@ -81,6 +81,10 @@ class Interactor(Frozen):
     max_passes: int = Field(default=1, ge=1)
 
 
+FAILED_SCORE = -1.0
+"""What a tester gives a seed that failed."""
+
+
 class Tester(Frozen):
     """A program that makes a test from its seed, starts the solution, and gives a raw score."""
 

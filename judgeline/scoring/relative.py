@@ -11,11 +11,11 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from judgeline.model.evaluation import FAILED_SCORE
 from judgeline.model.package import Direction
 
 Floats = NDArray[np.float64]
 
-FAILED_SCORE = -1.0
 _AS_GOOD_AS_BEST = 1e-9
 _NEAR_TIE = 1e-9
 _WORTHLESS = {Direction.MAXIMIZE: 0.0, Direction.MINIMIZE: math.inf}

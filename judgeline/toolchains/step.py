@@ -11,7 +11,7 @@ from time import monotonic
 
 from judgeline.errors import HostError
 from judgeline.interrupt import Interrupt
-from judgeline.model.base import KIB, MIB
+from judgeline.model.base import KIB
 from judgeline.model.limits import BuildLimits
 from judgeline.sandbox.interface import (
     CollectionTooLarge,
@@ -22,7 +22,7 @@ from judgeline.sandbox.interface import (
     Stop,
 )
 from judgeline.standstill import Standstills
-from judgeline.text import readable
+from judgeline.text import readable, size_in_words
 from judgeline.toolchains.failure import BuildFailure
 
 _TRIES = 3
@@ -111,9 +111,9 @@ class BuildStep:
     def _limit_passed(self, facts: RunFacts, log_bytes: int, log: str) -> str | None:
         failed = facts.exit_code != 0
         if log_bytes > self.limits.log_bytes:
-            return f"log limit of {_size(self.limits.log_bytes)}"
+            return f"log limit of {size_in_words(self.limits.log_bytes)}"
         if failed and (facts.out_of_memory or _HEAP_FULL.search(log)):
-            return f"memory limit of {_size(self.limits.memory_bytes)}"
+            return f"memory limit of {size_in_words(self.limits.memory_bytes)}"
         if facts.stopped or facts.cpu_ms > self.limits.time_ms:
             return f"time limit of {self.limits.time_ms / 1000:g} s"
         if failed and _SCRATCH_FULL.search(log):
@@ -121,15 +121,8 @@ class BuildStep:
         return None
 
     def _product_limit(self) -> str:
-        return f"product size limit of {_size(self.limits.product_bytes)}"
+        return f"product size limit of {size_in_words(self.limits.product_bytes)}"
 
 
 def _past(limit: str, log: str) -> BuildFailure:
     return BuildFailure(f"the build passed its {limit}", log, at_limit=True)
-
-
-def _size(size_bytes: int) -> str:
-    for unit, name in ((MIB, "MiB"), (KIB, "KiB")):
-        if size_bytes % unit == 0:
-            return f"{size_bytes // unit} {name}"
-    return f"{size_bytes} bytes"

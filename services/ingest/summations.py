@@ -4,10 +4,11 @@ from typing import Any
 
 import numpy as np
 
+from judgeline.model.evaluation import FAILED_SCORE
 from judgeline.model.package import Ranking
 from judgeline.model.result import Result, Status
 from judgeline.scoring.artifacts import seed_scores
-from judgeline.scoring.relative import FAILED_SCORE, Bests, Row
+from judgeline.scoring.relative import Bests, Row
 from judgeline.scoring.standings import is_passing
 from judgeline.scoring.view import participant_view
 from services.runtime.results import full_result

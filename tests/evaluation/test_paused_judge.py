@@ -6,6 +6,7 @@ import pytest
 
 from judgeline.model.evaluation import Checker, Compare, JuryProtocol, Tester, Tokens
 from judgeline.model.limits import BuildLimits
+from judgeline.standstill import Standstills
 from tests.support.contest import HONEST, TESTER
 from tests.support.one_test import ROOMY, ending
 
@@ -46,6 +47,13 @@ def test_a_test_is_run_again(one, monkeypatch, waiting, number):
     outcome = one.judge(problem, WORDY)
     assert ending(outcome) == "accepted"
     assert outcome.stalled_runs >= 1
+
+
+def test_a_judge_that_keeps_standing_still_gives_no_verdict(one, monkeypatch):
+    problem = one.problem(Compare(rule=Tokens()), limits={"time_ms": 300})
+    monkeypatch.setattr(Standstills, "any_since", lambda *_: True)
+    assert ending(one.judge(problem, "print(3)")) == "accepted"
+    assert ending(one.judge(problem, "while True: pass")) == "host_stalled"
 
 
 def test_a_build_is_run_again(one, monkeypatch):

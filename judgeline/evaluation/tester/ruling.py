@@ -10,10 +10,9 @@ from dataclasses import dataclass
 from judgeline.evaluation.attempt import Attempt
 from judgeline.evaluation.tester.session import SLACK_MS, Session
 from judgeline.evaluation.verdict import ending_of, failures_of, message_for
+from judgeline.model.evaluation import FAILED_SCORE
 from judgeline.model.verdict import Fact
 from judgeline.sandbox.interface import Stop
-
-FAILED_SCORE = -1.0
 
 
 @dataclass(frozen=True)

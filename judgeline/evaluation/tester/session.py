@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 
 from judgeline.evaluation.attempt import Run
 from judgeline.evaluation.case import Case
-from judgeline.evaluation.interactor import on_core
 from judgeline.evaluation.loop import Loop
 from judgeline.evaluation.running import Contestant
+from judgeline.evaluation.slot import on_core
 from judgeline.evaluation.streams import Backlog
 from judgeline.evaluation.tester.relay import COMMAND, Relay, RunningTester, with_relay
 from judgeline.evaluation.tester.scores import Statement, statement_in

@@ -3,8 +3,9 @@
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from judgeline.model.evaluation import FAILED_SCORE
 from judgeline.model.package import Ranking
-from judgeline.scoring.relative import FAILED_SCORE, Bests
+from judgeline.scoring.relative import Bests
 from judgeline.scoring.standings import latest_of_each_member, places
 from services.score.rescore.rows import Rows
 from services.store.attempts import Attempt

@@ -9,8 +9,9 @@ from pydantic import TypeAdapter
 from typing_extensions import TypedDict
 
 from judgeline.model.base import MIB
+from judgeline.model.evaluation import FAILED_SCORE
 from judgeline.model.package import Direction
-from judgeline.scoring.relative import FAILED_SCORE, Row
+from judgeline.scoring.relative import Row
 from services.store.attempts import Attempt
 from services.store.blobs import Blobs
 
