@@ -56,7 +56,7 @@ bench: setup
 # Installing compiles the sandbox's launcher, so its sources count too.
 $(INSTALLED): pyproject.toml constraints.txt hatch_build.py $(shell find judgeline -name '*.[ch]')
 	@PYTHON='$(PYTHON)' sh .ci/check-prerequisites
-	@echo "Installing Judgeline into .venv; the first time takes about a minute."
+	@echo "Installing Judgeline into .venv; the first time takes a minute or two."
 	@$(BIN)/python -m pip --version >/dev/null 2>&1 || $(PYTHON) -m venv .venv
 	@$(PIP) hatchling editables
 	@$(PIP) --no-build-isolation --editable '.[dev]'

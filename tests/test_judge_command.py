@@ -109,6 +109,7 @@ def test_a_broken_checker_exits_with_3(judge, tmp_path):
         ("right.py double", "Name the problem first"),
         ("right.py p.json", "right.py: "),
         (". right.py", "is not a problem package"),
+        ("double/config.yml right.py", "give the folder that holds it"),
         ("double p.json", "Give --language"),
         ("double right.py --language pyhton", "pyhton"),
         ("double right.py --time-limit 0", "--time-limit"),

@@ -57,6 +57,8 @@ def _load(path: Path, name: str, blobs: BlobFolder, catalog: Catalog) -> Package
         return _load_folder(PackageRoot(path, name, blobs, has_neighbours=True), catalog)
     if not path.is_file():
         raise PackageError(shown(str(path)), "no such file or folder")
+    if any(path.name == format.marker for format in FORMATS):
+        raise PackageError(name, "is only a part of a package: give the folder that holds it")
     stem = shown(path.stem)
     if path.suffix.lower() == ".json":
         real = path.resolve()
@@ -78,7 +80,11 @@ def _load_folder(root: PackageRoot, catalog: Catalog) -> Package:
         root = PackageRoot(root.path(names[0]), shown(names[0]), root.blobs)
     if not found:
         markers = ", ".join(format.marker for format in FORMATS)
-        raise PackageError(root.name, f"is not a problem package: it has none of {markers}")
+        raise PackageError(
+            root.name,
+            f"is not a problem package: it has none of {markers}. "
+            "JSON tests are given as the .json file itself",
+        )
     package = found.load(root, catalog)
     return package.replace(warnings=(*package.warnings, *root.warnings))
 

@@ -39,7 +39,11 @@ def install(environment: Environment) -> Path:
     if is_installed(environment):
         return folder_of(environment)
     if environment.folder:
-        raise HostError("broken_toolchain", f"the folder of {environment.name} does not exist")
+        raise HostError(
+            "broken_toolchain",
+            f"the folder of {environment.name} does not exist",
+            private=str(environment.folder),
+        )
     folder = conda.ensure_environment(
         environment.name, environment.packages, seen_at=TOOLCHAIN_FOLDER
     )

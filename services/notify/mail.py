@@ -9,6 +9,7 @@ from jinja2 import Environment, FileSystemLoader, TemplateError, select_autoesca
 from contracts.emails import EmailKind, ExternalEmail
 from judgeline.errors import InputError
 from judgeline.model.base import Frozen
+from services.notify.courier import NotNow
 from services.store.outbox import Item
 
 _OUR_TEMPLATES = Path(__file__).with_name("templates")
@@ -41,10 +42,8 @@ class Templates:
         mail = Mail.model_validate_json(item.body)
         payload = mail.email.payload
         values = {name: _on_one_line(value) for name, value in payload.data.items()}
-        text, html = (
-            self._jinja.get_template(f"{mail.kind}.{form}").render(values, link=mail.link)
-            for form in ("txt", "html")
-        )
+        values["link"] = mail.link
+        text, html = (self._render(f"{mail.kind}.{form}", values) for form in ("txt", "html"))
         subject, _, text = text.removeprefix("\ufeff").partition("\n")
         message = EmailMessage(SMTP)
         # The library would decode what follows "=?", even into a line break.
@@ -60,6 +59,13 @@ class Templates:
         # Quoted-printable text never holds "=_".
         message.set_boundary(f"=_{item.event_id}")
         return message
+
+    def _render(self, name: str, values: dict[str, object]) -> str:
+        try:
+            return self._jinja.get_template(name).render(values)
+        except TemplateError as error:
+            # The email waits for the operator to mend the template.
+            raise NotNow(f"The template {name} failed: {error}.") from error
 
 
 def _on_one_line(value: object) -> object:

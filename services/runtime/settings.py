@@ -54,7 +54,8 @@ class Environment(BaseSettings):
         except ValidationError as error:
             # The value stays out of the message, since it may be a secret.
             faults = [
-                f"JUDGELINE_{str(fault['loc'][0]).upper()}: {fault['msg']}"
+                f"JUDGELINE_{str(fault['loc'][0]).upper()}: "
+                + ("not set" if fault["type"] == "missing" else fault["msg"])
                 if fault["loc"]
                 else fault["msg"]
                 for fault in error.errors()

@@ -11,6 +11,7 @@ from services.notify.courier import NotNow
 from services.notify.mail import Templates
 from services.notify.mailers import SmtpMailer
 from services.notify.settings import NotifySettings
+from services.runtime.settings import Settings
 from services.store.outbox import Item
 from tests.support.pipeline import new_id, sums
 from tests.support.up import eventually
@@ -129,3 +130,19 @@ def test_a_broken_template_is_named_at_the_start(tmp_path):
     (tmp_path / "verdict.html").write_text("{% if %}")
     with pytest.raises(InputError, match=r"verdict\.html"):
         Templates(tmp_path)
+
+
+def test_a_template_that_fails_is_named_with_its_mistake(tmp_path):
+    (tmp_path / "verdict.txt").write_text("{{ data.verdict }}")
+    addresses = {"from": "judge@example.org", "replyTo": "judge@example.org"}
+    payload = addresses | {"recipients": ["ann@example.org"], "data": {}}
+    email = {"timestamp": "2026-01-01T00:00:00Z", "payload": payload | {"sendgrid_template_id": ""}}
+    body = json.dumps({"kind": "verdict", "link": None, "email": email})
+    with pytest.raises(NotNow, match=r"verdict\.txt failed: 'data' is undefined"):
+        Templates(tmp_path).message(Item.of("smtp", "event", "topic", body, ("sums", None)))
+
+
+def test_a_missing_setting_is_named(monkeypatch):
+    monkeypatch.delenv("JUDGELINE_AMQP_URL", raising=False)
+    with pytest.raises(InputError, match="JUDGELINE_AMQP_URL: not set"):
+        Settings.read()
