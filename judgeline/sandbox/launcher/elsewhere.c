@@ -8,9 +8,10 @@ void elsewhere_start(void) {
     must(sched_getaffinity(0, sizeof allowed, &allowed), "list the cores");
 }
 
-void elsewhere_note_run(const cpu_set_t *cores) {
+void elsewhere_begin_run(pid_t container, const cpu_set_t *cores) {
     before_latest = latest;
     CPU_AND(&latest, cores, &allowed);
+    sched_setaffinity(container, sizeof latest, CPU_COUNT(&latest) ? &latest : &allowed);
 }
 
 void elsewhere_send(pid_t process) {

@@ -9,7 +9,8 @@
 /* Call it first: it learns which cores the launcher may use. */
 void elsewhere_start(void);
 
-void elsewhere_note_run(const cpu_set_t *cores);
+/* Brings the container to the cores of its run, which are free, so that it wakes at once. */
+void elsewhere_begin_run(pid_t container, const cpu_set_t *cores);
 
 /* Moves a process off the latest runs' cores, if there is any other. 0 is the caller. */
 void elsewhere_send(pid_t process);

@@ -31,13 +31,18 @@
 #include "seccomp.h"
 #include "watch.h"
 
-#define SPARES 4
+#define SPARES 8
 #define REMOVAL_TRIES 2000 /* a millisecond apart */
+
+struct spare {
+    int socket; /* -1 when there is none */
+    pid_t process;
+};
 
 struct resident {
     int owner, children, bare_jail;
     struct cgroup group;
-    int spares[SPARES]; /* a socket to each, or -1 */
+    struct spare spares[SPARES];
     size_t oldest;
 };
 
@@ -54,24 +59,24 @@ static void split_off_bare_jail(struct resident *resident) {
     must(chdir("/"), "enter the host's files");
 }
 
-static int prepare_container(const struct resident *resident) {
+static struct spare prepare_container(const struct resident *resident) {
+    const struct spare none = {-1, -1};
     int pair[2];
-    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pair) < 0) return -1;
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pair) < 0) return none;
+    elsewhere_send(0); /* before the fork, which is part of that work; the child stays there */
     long child = syscall(SYS_clone, CLONE_NEWPID | SIGCHLD, NULL, NULL, NULL, NULL);
     if (child == 0) {
         close(pair[0]);
         close(resident->owner);
         close(resident->children);
-        for (size_t index = 0; index < SPARES; index++) close(resident->spares[index]);
+        for (size_t index = 0; index < SPARES; index++) close(resident->spares[index].socket);
         container_main(&resident->group, resident->bare_jail, pair[1]);
     }
+    elsewhere_recall(0);
     close(pair[1]);
-    if (child > 0) {
-        elsewhere_send(child);
-        return pair[0];
-    }
+    if (child > 0) return (struct spare){pair[0], (pid_t)child};
     close(pair[0]);
-    return -1;
+    return none;
 }
 
 static bool is_readable_inside(const struct stat *status) {
@@ -107,21 +112,23 @@ static bool send_source(int container, const struct placement *placement) {
 }
 
 /* The container reads the request too, and is the one to report a bad one. */
-static bool hand_over(int container, const struct message *order) {
-    if (!message_send(container, "run", order->descriptors, order->count)) return false;
+static bool hand_over(struct spare spare, const struct message *order) {
+    if (spare.socket < 0) return false;
     struct request request;
     bool going = !request_read(&request, order->descriptors[ORDER_REQUEST]);
+    elsewhere_begin_run(spare.process, &request.cores);
+    bool taken = message_send(spare.socket, "run", order->descriptors, order->count);
+    going = going && taken;
     for (size_t index = 0; going && index < request.placement_count; index++)
         if (request.placements[index].host)
-            going = send_source(container, &request.placements[index]);
-    elsewhere_note_run(&request.cores);
+            going = send_source(spare.socket, &request.placements[index]);
     request_free(&request);
-    return true;
+    return taken;
 }
 
 static void discard_spare(struct resident *resident, size_t index) {
-    close(resident->spares[index]);
-    resident->spares[index] = -1;
+    close(resident->spares[index].socket);
+    resident->spares[index].socket = -1;
 }
 
 static void serve(struct resident *resident, struct message *order) {
@@ -151,9 +158,10 @@ static void bury_containers(const struct resident *resident, int options) {
 /* Spares are made between requests, so that they inherit no run's descriptors. */
 static void refill_spares(struct resident *resident) {
     for (size_t index = 0; index < SPARES; index++) {
-        struct pollfd death = {resident->spares[index], 0, 0};
+        struct pollfd death = {resident->spares[index].socket, 0, 0};
         if (poll(&death, 1, 0) > 0) discard_spare(resident, index);
-        if (resident->spares[index] < 0) resident->spares[index] = prepare_container(resident);
+        if (resident->spares[index].socket < 0)
+            resident->spares[index] = prepare_container(resident);
     }
 }
 
