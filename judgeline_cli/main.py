@@ -1,5 +1,6 @@
 """The entry point. A subcommand's module is imported only when it is called, so help is instant."""
 
+import gc
 import importlib
 import sys
 
@@ -44,7 +45,12 @@ class Subcommands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in self.list_commands(ctx):
             return None
+        # Importing makes many lasting objects. Walking them again and again costs a tenth of the
+        # start-up, and as much at the exit.
+        gc.disable()
         module = importlib.import_module(f"judgeline_cli.commands.{cmd_name.replace('-', '_')}")
+        gc.freeze()
+        gc.enable()
         command: click.Command = module.command
         return command
 
