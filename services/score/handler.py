@@ -72,10 +72,12 @@ class ScoreHandler:
         kept: tuple[Slice, ...],
         pace_ms: float | None,
     ) -> tuple[Slice, ...]:
-        window = max(1, min(await self.ledger.slots_for(judging), self.slice_window))
+        slots = await self.ledger.slots_for(judging)
+        window = max(1, min(slots, self.slice_window))
+        crowded = window > 1 and await self.ledger.is_crowded(judging, slots)
         under_way = {step for each in kept for step in each.steps}
         waiting = [step for step in steps if step not in under_way]
-        cuts = cut_slices(problem, waiting, pace_ms, window - len(kept))
+        cuts = cut_slices(problem, waiting, pace_ms, window - len(kept), crowded=crowded)
         return tuple(Slice(number=n, steps=cut) for n, cut in enumerate(cuts, judging.slice_count))
 
     async def _end(self, judging: Judging, result: Result, feedback: Feedback) -> bool:

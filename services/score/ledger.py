@@ -25,6 +25,7 @@ class Ledger:
         self._paces_ms: OrderedDict[tuple[object, ...], float] = OrderedDict()
         self._workers: list[Lease] = []
         self._workers_stale_at = 0.0
+        self._crowded: dict[str, bool] = {}
 
     async def finished_slices(self, judging: Judging) -> dict[int, SliceOutcome]:
         """By number. A stored slice never changes, so each is read once."""
@@ -56,8 +57,17 @@ class Ledger:
         if time.monotonic() > self._workers_stale_at:
             self._workers = await self._store.workers.alive()
             self._workers_stale_at = time.monotonic() + _WORKERS_FRESH_SECONDS
+            self._crowded.clear()
         route = judging.route(Stage.EXECUTE)
         return sum(offer.slots for worker in self._workers if (offer := worker.offer_for(route)))
+
+    async def is_crowded(self, judging: Judging, slots: int) -> bool:
+        """Whether its queue has more judgings than slots. As fresh as the list of workers."""
+        queue = judging.route(Stage.EXECUTE).queue
+        if (crowded := self._crowded.get(queue)) is None:
+            awaiting = await self._store.judgings.count_awaiting({queue}, limit=slots + 1)
+            crowded = self._crowded[queue] = awaiting > slots
+        return crowded
 
     def _outcomes_held(self) -> int:
         return sum(len(each.outcomes) for held in self._slices.values() for each in held.values())

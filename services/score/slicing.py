@@ -23,13 +23,17 @@ def expected_ms(problem: Problem, step: Step, pace_ms: float | None) -> float:
 
 
 def cut_slices(
-    problem: Problem, steps: Sequence[Step], pace_ms: float | None, count: int
+    problem: Problem, steps: Sequence[Step], pace_ms: float | None, count: int, *, crowded: bool
 ) -> list[tuple[Step, ...]]:
-    """At most `count` slices of about equal time, from the front of `steps`."""
+    """At most `count` slices of about equal time, from the front of `steps`.
+
+    When other judgings keep every slot busy, spreading only adds messages, so slices are long.
+    """
     if count < 1:
         return []
     costs = [expected_ms(problem, step, pace_ms) for step in steps[: count * MAX_SLICE_STEPS]]
-    target_ms = min(max(sum(costs) / count, SHORTEST_SLICE_MS), LONGEST_SLICE_MS)
+    share_ms = sum(costs) / (1 if crowded else count)
+    target_ms = min(max(share_ms, SHORTEST_SLICE_MS), LONGEST_SLICE_MS)
     slices: list[tuple[Step, ...]] = []
     start, filled_ms = 0, 0.0
     for end, cost_ms in enumerate(costs, 1):

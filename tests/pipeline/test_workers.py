@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import subprocess
 import sys
 import time
@@ -136,6 +137,31 @@ def test_slow_tests_spread_over_workers_and_a_killed_one_costs_only_its_slice(pi
     assert (result["verdict"], len(result["tests"])) == ("accepted", 20)
     assert count_run(second) < 20
     assert not any(map(is_running, family))
+
+
+def test_tests_are_spread_only_while_slots_are_to_spare(pipeline):
+    # Nothing has run, so a test is expected to take a tenth of its limit.
+    problem_id = pipeline.add_problem(sums(4, time_limit_ms=1000))
+    worker = pipeline.start(
+        "execute", env={"JUDGELINE_SLOTS": "2", "JUDGELINE_LEASE_SECONDS": "600"}
+    )
+    pipeline.judge(pipeline.add_problem(sums(1)))
+    planned = []
+
+    def slices_planned_for_one_more():
+        planned.append(pipeline.submit(problem_id))
+        query = {"submission_id": planned[-1], "stage": "execute"}
+        return eventually(lambda: pipeline.database.judgings.find_one(query))["slice_count"]
+
+    worker.process.send_signal(signal.SIGSTOP)
+    try:
+        eventually(lambda: slices_planned_for_one_more() == 2)
+        eventually(lambda: slices_planned_for_one_more() == 1)
+    finally:
+        worker.process.send_signal(signal.SIGCONT)
+    assert len(planned) > 3
+    for submission_id in planned:
+        assert pipeline.platform.ending(submission_id)["result"]["verdict"] == "accepted"
 
 
 def test_a_worker_that_returns_after_its_lease_changes_nothing(pipeline):
