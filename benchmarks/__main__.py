@@ -15,6 +15,7 @@ BENCHMARKS = (
     "pipeline_latency",
     "pipeline_burst",
     "pipeline_scale",
+    "pipeline_costs",
     "docker_test",
     "new_cpp_source",
     "csharp_build",
