@@ -176,7 +176,8 @@ class Workshop:
         return None
 
     def _adopt(self, file: File, products: Path) -> bool:
-        return self.blobs.has(file.blob) or self.blobs.add_file(products / file.name) == file.blob
+        """Even if the blob is there: that copy may be damaged, or the next to be evicted."""
+        return self.blobs.add_file(products / file.name) == file.blob
 
     def _build_smoke(
         self, toolchain: Toolchain, parent: Path, interrupt: Interrupt | None = None

@@ -84,6 +84,18 @@ def test_files_that_a_power_cut_emptied_are_made_again(sandbox, catalog, tmp_pat
                 file.write_bytes(b"")
 
 
+@pytest.mark.parametrize("left", [b"", bytes(8)], ids=["emptied", "zeroed"])
+def test_a_build_mends_the_blob_of_its_product(sandbox, catalog, tmp_path, left):
+    """The build stage uploads that file, and every other worker then depends on it."""
+    blobs, script = BlobFolder(tmp_path / "blobs"), "#!/bin/sh\necho echo 42 > run"
+    workshop = Workshop(sandbox, catalog, blobs, tmp_path / "cache")
+    (blob,) = (file.blob for file in built(workshop, script).files if file.name == "run")
+    blobs.path(blob).unlink()
+    blobs.path(blob).write_bytes(left)
+    built(workshop, script)
+    assert blobs.read(blob) == b"echo 42\n"
+
+
 def test_what_a_killed_process_left_is_never_used(tmp_path):
     command = [sys.executable, "-c", FILL_AND_WAIT, tmp_path]
     cache = DiskCache(tmp_path, 1 << 20)
