@@ -4,6 +4,7 @@ Work goes row by row, so that it stays in the CPU's cache and needs no copy of t
 """
 
 import math
+import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -18,6 +19,8 @@ Floats = NDArray[np.float64]
 
 _AS_GOOD_AS_BEST = 1e-9
 _NEAR_TIE = 1e-9
+# Reading two raw scores, their ratio, the 100, the sum and the mean: six roundings on each side.
+_ROUNDING = 6 * sys.float_info.epsilon
 _WORTHLESS = {Direction.MAXIMIZE: 0.0, Direction.MINIMIZE: math.inf}
 
 
@@ -71,11 +74,14 @@ class Bests:
         return FAILED_SCORE if row.all_failed else float(self.points(row).sum()) / len(self.scores)
 
     def scores_of(self, rows: Sequence[Row]) -> list[float]:
-        """Rows whose points are the same, in whatever order, tie exactly."""
+        """Rows whose points add up alike tie exactly, whatever their order and rounding."""
         scores = [self.score(row) for row in rows]
         for places in _near_ties(scores):
             for place in places:
                 scores[place] = math.fsum(self.points(rows[place]).tolist()) / len(self.scores)
+            for higher, lower in pairwise(sorted(places, key=scores.__getitem__, reverse=True)):
+                if math.isclose(scores[lower], scores[higher], rel_tol=_ROUNDING):
+                    scores[lower] = scores[higher]
         return scores
 
 

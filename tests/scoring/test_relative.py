@@ -1,4 +1,6 @@
 import math
+import random
+from fractions import Fraction
 from itertools import permutations
 
 import pytest
@@ -36,6 +38,25 @@ def test_the_same_points_in_any_order_tie_exactly():
     raws = list(permutations([0.1, 0.7, 0.3, 2.9, 1.3]))
     assert len({sum(raw / 2.9 * 100 for raw in each) for each in raws}) > 1
     assert len(set(relative(MAXIMIZE, *raws))) == 1
+
+
+@pytest.mark.parametrize("direction", Direction)
+@pytest.mark.parametrize("seed", range(10))
+def test_places_are_those_of_exact_arithmetic_though_different_points_add_up_alike(direction, seed):
+    chance = random.Random(seed)
+    seed_count, unit = chance.choice([2, 3, 7, 40]), chance.choice([1, Fraction(1, 10)])
+    raws = [[chance.randint(1, 11) * unit for _ in range(seed_count)] for _ in range(150)]
+    bests = list(map(max if direction is MAXIMIZE else min, *raws))
+    totals = [
+        sum(Fraction(min(pair), max(pair)) for pair in zip(raw, bests, strict=True)) for raw in raws
+    ]
+    assert places(relative(direction, *raws), Ranking()) == places(totals, Ranking())
+
+
+def test_one_part_in_a_billion_on_one_seed_of_thousands_still_decides():
+    others = [7] * 4999
+    ahead, behind = relative(MAXIMIZE, [10**9, *others], [10**9 - 1, *others])
+    assert ahead > behind
 
 
 @pytest.mark.parametrize(
