@@ -36,6 +36,8 @@ def burst_ms(pipeline: Pipeline, problem_id: str, source: str, count: int = 1) -
     for heard_count in range(1, count + 1):
         platform.wait_until(lambda at_least=heard_count: len(platform.heard) >= at_least)
     taken_ms = (time.perf_counter() - started) * 1000
+    if len({event["submission_id"] for _, event in platform.heard}) != count:
+        raise RuntimeError("a repeated event ended the timing early")
     for _, event in platform.heard:
         if event["result"]["verdict"] != "accepted":
             raise RuntimeError(event["result"]["detail"])
