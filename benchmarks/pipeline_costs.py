@@ -25,7 +25,8 @@ def measure() -> Iterator[Figure]:
         running_pipeline(servers, Path(folder)) as pipeline,
     ):
         pids = {each.stage: [each.process.pid] for each in pipeline.processes}
-        pids |= {name: family_of(pid) for name, pid in servers.supervisor.pids.items()}
+        del pids["rescore"]  # Only marathons reach it.
+        pids |= {name: family_of(servers.supervisor.pids[name]) for name in ("rabbitmq", "mongodb")}
         short_ms, short_kb = _cost_of_one(pipeline, pids, 1, SUBMISSIONS)
         long_ms, long_kb = _cost_of_one(pipeline, pids, LONG_TESTS, LONG_SUBMISSIONS)
     for name in pids:
