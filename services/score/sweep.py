@@ -10,7 +10,8 @@ from contracts.work import Ticket
 from services.runtime import metrics
 from services.runtime.logs import log
 from services.runtime.runtime import Runtime
-from services.store.judgings import Judging, Stage
+from services.store.backlog import Waiting
+from services.store.judgings import Stage
 
 _PAGE = 500
 
@@ -29,12 +30,12 @@ class Sweep:
                 self._suspects.add((judging.id, judging.revision))
         await self._runtime.holds.release_overdue()
 
-    async def _unattended(self) -> list[Judging]:
+    async def _unattended(self) -> list[Waiting]:
         store, bus = self._runtime.store, self._runtime.bus
-        found: list[Judging] = []
+        found: list[Waiting] = []
         for queue in await store.judgings.queues_awaited():
             if not await bus.declare(queue):
-                found += await store.judgings.awaiting(queue, limit=_PAGE)
+                found += await store.backlog.awaiting(queue, limit=_PAGE)
         if not found:
             return []
         # A slice that has run is waiting for score, not lost.
@@ -44,7 +45,10 @@ class Sweep:
         in_hand = await store.workers.in_hand()
         return [judging for judging in found if judging.id not in in_hand]
 
-    async def _resend(self, judging: Judging) -> None:
+    async def _resend(self, suspect: Waiting) -> None:
+        judging = await self._runtime.store.judgings.get(suspect.id)
+        if judging is None or judging.revision != suspect.revision:
+            return
         log.warning("sending again", submission_id=judging.submission_id, queue=judging.queue)
         metrics.SWEPT.inc()
         await self._runtime.flow.dispatch(judging)

@@ -1,4 +1,4 @@
-"""The judgings that are not yet settled, counted from an index alone."""
+"""The judgings that are not yet settled. There can be thousands, so none is read whole."""
 
 from datetime import datetime
 from typing import NamedTuple
@@ -15,9 +15,26 @@ class Pile(NamedTuple):
     oldest_ordered_at: datetime
 
 
+class Waiting(NamedTuple):
+    id: str
+    revision: int
+    stage: Stage
+    lane: Lane
+    ordered_at: datetime
+
+
 class Backlog:
     def __init__(self, database: Database) -> None:
         self._raw = database[Judgings.name]
+
+    async def awaiting(self, queue: str, *, limit: int) -> list[Waiting]:
+        """Oldest first."""
+        fields = ["revision", "stage", "lane", "ordered_at"]
+        found = self._raw.find({"queue": queue}, fields, sort=[("ordered_at", 1)], limit=limit)
+        return [
+            Waiting(j["_id"], j["revision"], Stage(j["stage"]), Lane(j["lane"]), j["ordered_at"])
+            for j in await found.to_list(None)
+        ]
 
     async def piles(self) -> dict[tuple[str, Lane], Pile]:
         """By stage and lane. Empty ones are left out."""

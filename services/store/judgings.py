@@ -237,9 +237,6 @@ class Judgings(Collection[Judging]):
     async def queues_awaited(self) -> list[str]:
         return await self._raw.distinct("queue", {"queue": {"$gt": ""}})
 
-    async def awaiting(self, queue: str, *, limit: int) -> list[Judging]:
-        return await self._find({"queue": queue}, sort=[("ordered_at", 1)], limit=limit)
-
     async def count_awaiting(self, queues: set[str], *, limit: int) -> int:
         found = self._raw.find({"queue": {"$in": list(queues)}}, ["_id"], limit=limit)
         return len(await found.to_list(None))

@@ -90,7 +90,7 @@ async def _view(
         with suppress(BrokerOutage, TimeoutError):
             async with asyncio.timeout(_PATIENCE_SECONDS), _CHANNELS:
                 ready = await runtime.bus.declare(name)
-    oldest = await store.judgings.awaiting(name, limit=1) if is_awaited else []
+    oldest = await store.backlog.awaiting(name, limit=1) if is_awaited else []
     return QueueView(
         name=name,
         ready_messages=ready,
