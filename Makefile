@@ -19,7 +19,7 @@ demo: setup
 	@$(BIN)/python examples/demo.py
 
 test: setup
-	$(BIN)/pytest --numprocesses 3 --dist loadfile $(ARGS)
+	$(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 # SEED repeats a run's submissions and faults. WITHOUT takes a guard out, and the run must fail.
 chaos: setup

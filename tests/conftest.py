@@ -10,6 +10,14 @@ from tests.support.docker import require_engine
 from tests.support.servers import amqp_url, mongo_url, own_servers, servers  # noqa: F401
 from tests.support.skips import pytest_make_collect_report, pytest_runtest_makereport  # noqa: F401
 
+SLOW_AREAS = ("chaos", "toolchains", "pipeline", "local", "deployment", "sandbox", "promises")
+
+
+def pytest_collection_modifyitems(items):
+    """Slow areas go first, so that no process is left to finish a long file alone."""
+    places = {f"tests/{area}": place for place, area in enumerate(SLOW_AREAS)}
+    items.sort(key=lambda item: places.get("/".join(item.nodeid.split("/")[:2]), len(places)))
+
 
 @pytest.fixture(scope="session")
 def sandbox():
