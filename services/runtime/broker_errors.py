@@ -19,6 +19,12 @@ def was_cancelled() -> bool:
     return task is not None and task.cancelling() > 0
 
 
+def stop_if_cancelled() -> None:
+    """A client may swallow our cancellation, or turn it into an error, and a loop would go on."""
+    if was_cancelled():
+        raise asyncio.CancelledError
+
+
 @asynccontextmanager
 async def answered(seconds: float | None = TIMEOUT_SECONDS) -> AsyncIterator[None]:
     try:

@@ -161,7 +161,7 @@ class Link:
         with suppress(BrokerOutage):
             async with answered(None):
                 channel = await aio_pika.Channel(self._connection, None, False)
-                while True:
+                while not self.lost.is_set():
                     self._pinged_at = time.monotonic()
                     await channel.set_qos()
                     self._pinged_at = None

@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import TypeVar
 
 from services.runtime import metrics
-from services.runtime.broker_errors import BrokerOutage, was_cancelled
+from services.runtime.broker_errors import BrokerOutage, stop_if_cancelled, was_cancelled
 from services.runtime.logs import log
 from services.store.store import is_database_outage
 
@@ -28,6 +28,8 @@ async def outlasting_outages(action: Callable[[], Awaitable[T]]) -> T:
                 raise
             metrics.OUTAGES.inc()
             log.warning("waiting out an outage", error=str(error)[:300])
+        finally:
+            stop_if_cancelled()
         await asyncio.sleep(_PAUSE_SECONDS)
 
 
