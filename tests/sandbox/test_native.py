@@ -24,7 +24,9 @@ def own(specimens):
     """A sandbox that the test may harm, and the host's number for its launcher."""
     others = set(descendants(os.getpid()))
     with closing(open_sandbox()) as opened:
-        _bubblewrap, launcher, *_ = (pid for pid in descendants(os.getpid()) if pid not in others)
+        # Other sandboxes go on preparing containers, so not every new process is this one's.
+        bubblewrap = next(pid for pid in descendants(os.getpid()) if pid not in others)
+        launcher = descendants(bubblewrap)[0]
         yield Runner(opened, specimens), launcher
 
 
