@@ -11,7 +11,7 @@ from pydantic import Field, TypeAdapter, ValidationError
 
 from judgeline.analysis.study import Bench
 from judgeline.errors import HostError, InfrastructureError
-from judgeline.evaluation.attempt import Run
+from judgeline.evaluation.attempt import ProgramRun
 from judgeline.evaluation.case import with_wall_limit
 from judgeline.evaluation.loop import Loop
 from judgeline.evaluation.running import Running
@@ -136,7 +136,7 @@ def _run_into(
         with Loop(bench.interrupt) as loop, workshop.sandbox.start(patient) as container:
             running = _Generating(loop, container, output)
             running.wait_until_done()
-        if not was_stalled(run := Run(running.facts, LIMITS, running.overflowed)):
+        if not was_stalled(run := ProgramRun(running.facts, LIMITS, running.overflowed)):
             break
     else:
         raise InfrastructureError("host_stalled", "The machine stalled while the generator ran.")

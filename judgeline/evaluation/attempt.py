@@ -8,7 +8,7 @@ from judgeline.sandbox.interface import RunFacts
 
 
 @dataclass(frozen=True)
-class Run:
+class ProgramRun:
     """How the submission ran."""
 
     facts: RunFacts
@@ -40,7 +40,7 @@ class Decision:
 
 @dataclass(frozen=True)
 class Attempt:
-    run: Run | None
+    run: ProgramRun | None
     """None when answers were uploaded and nothing ran."""
     decision: Decision | None
     """None when the run failed and nobody judged what it wrote."""

@@ -11,7 +11,7 @@ from judgeline.model.admission import TakesProgram
 from judgeline.model.files import Blob
 from judgeline.model.limits import Limits
 from judgeline.model.problem import Test, Visibility
-from judgeline.sandbox.interface import PIPE, SCRATCH, Channel, Direction, Mount, RunSpec
+from judgeline.sandbox.interface import PIPE, SCRATCH, Channel, Mount, PipeDirection, RunSpec
 from judgeline.temporary import temporary_folder
 
 OPERATOR_EXCERPT_BYTES = 512
@@ -60,7 +60,7 @@ class Case:
         spec = self._spec()
         if takes.output_file:
             channel = Channel(
-                f"{SCRATCH}/{takes.output_file}", Direction.FROM_PROGRAM, reopenable=True
+                f"{SCRATCH}/{takes.output_file}", PipeDirection.FROM_PROGRAM, reopenable=True
             )
             spec = replace(spec, channels=(channel,))
         if takes.input_file:

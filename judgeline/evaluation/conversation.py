@@ -13,7 +13,7 @@ from dataclasses import replace
 from pathlib import Path
 from time import monotonic, thread_time
 
-from judgeline.evaluation.attempt import Decision, Run
+from judgeline.evaluation.attempt import Decision, ProgramRun
 from judgeline.evaluation.case import Case, with_wall_limit
 from judgeline.evaluation.ending import LOOK_AGAIN_S, Ending
 from judgeline.evaluation.jury import BrokenJury, Hearing, Juror
@@ -27,7 +27,7 @@ _MAX_GUARDS = 10
 _TICK_S = 0.1
 
 
-def converse(case: Case, hearing: Hearing) -> tuple[Run, Decision | None]:
+def converse(case: Case, hearing: Hearing) -> tuple[ProgramRun, Decision | None]:
     spec = case.interactive_spec()
     longest_ms = spec.limits.wall_ms * _MAX_GUARDS
     with (
@@ -94,7 +94,7 @@ class _Conversation:
                 return None
             raise
 
-    def let_the_contestant_finish(self) -> Run:
+    def let_the_contestant_finish(self) -> ProgramRun:
         self._juror.kill()
         while not (self._contestant.is_done and self._juror.has_ended):
             if not self._to_contestant.is_behind:

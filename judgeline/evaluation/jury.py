@@ -29,8 +29,8 @@ from judgeline.sandbox.interface import (
     Collection,
     CollectionTooLarge,
     Container,
-    Direction,
     Mount,
+    PipeDirection,
     RunSpec,
 )
 
@@ -127,8 +127,8 @@ class Hearing:
         slot, call = self._case.slot, self._call
         spec = slot.spec_for(slot.built(self._jury), self._jury.limits, call.arguments)
         pipes = {
-            Direction.TO_PROGRAM: call.output_pipe,
-            Direction.FROM_PROGRAM: call.statement_pipe,
+            PipeDirection.TO_PROGRAM: call.output_pipe,
+            PipeDirection.FROM_PROGRAM: call.statement_pipe,
         }
         spec = replace(
             spec,
@@ -136,7 +136,7 @@ class Hearing:
             files=(*spec.files, *call.files),
             stdin=call.stdin,
             channels=tuple(
-                Channel(path, way, reopenable=way is Direction.FROM_PROGRAM)
+                Channel(path, way, reopenable=way is PipeDirection.FROM_PROGRAM)
                 for way, path in pipes.items()
                 if path
             ),

@@ -3,7 +3,7 @@
 import sys
 from dataclasses import replace
 
-from judgeline.evaluation.attempt import Run
+from judgeline.evaluation.attempt import ProgramRun
 from judgeline.evaluation.case import Case
 from judgeline.evaluation.loop import Loop
 from judgeline.evaluation.streams import Outlet
@@ -74,7 +74,7 @@ class Contestant(Running):
         self._timed_out_at_ms = round(after_s * 1000)
         self.kill()
 
-    def run(self) -> Run:
+    def run(self) -> ProgramRun:
         """Once it has ended."""
         facts = self.facts
         if self._timed_out_at_ms is not None:
@@ -83,7 +83,7 @@ class Contestant(Running):
             facts = replace(facts, stalled_ms=late_ms)
         crashed = facts.stopped is None and facts.exit_code != 0
         said = self._stderr.head + b"\n" + self._last_words
-        return Run(
+        return ProgramRun(
             facts=facts,
             limits=self._case.limits,
             too_much_output=self.overflowed,

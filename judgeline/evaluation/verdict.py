@@ -2,7 +2,7 @@
 
 import signal
 
-from judgeline.evaluation.attempt import Attempt, Decision, Run
+from judgeline.evaluation.attempt import Attempt, Decision, ProgramRun
 from judgeline.model.verdict import Fact, Precedence, Verdict
 from judgeline.sandbox.interface import RunFacts, Stop
 from judgeline.text import size_in_words
@@ -31,7 +31,7 @@ def verdict_for(attempt: Attempt, precedence: Precedence) -> tuple[Verdict, Fact
     return Verdict.ACCEPTED, None
 
 
-def failures_of(run: Run) -> set[Fact]:
+def failures_of(run: ProgramRun) -> set[Fact]:
     facts = run.facts
     out_of_time = facts.stopped in (Stop.CPU_LIMIT, Stop.WALL_LIMIT)
     holds = {
@@ -43,11 +43,11 @@ def failures_of(run: Run) -> set[Fact]:
     return {fact for fact, held in holds.items() if held}
 
 
-def met_only_the_wall_guard(run: Run) -> bool:
+def met_only_the_wall_guard(run: ProgramRun) -> bool:
     return run.facts.stopped is Stop.WALL_LIMIT and run.facts.cpu_ms <= run.limits.time_ms
 
 
-def was_stalled(run: Run) -> bool:
+def was_stalled(run: ProgramRun) -> bool:
     """Whether the host, rather than the program, used up the slack that the wall guard allows."""
     slack_ms = run.facts.wall_ms - run.limits.time_ms
     return met_only_the_wall_guard(run) and run.facts.stalled_ms > max(slack_ms, 0) / 2

@@ -28,7 +28,7 @@ class RunLimits:
     scratch_bytes: int = 64 * MIB
 
 
-class Direction(Enum):
+class PipeDirection(Enum):
     TO_PROGRAM = auto()
     FROM_PROGRAM = auto()
 
@@ -38,7 +38,7 @@ class Channel:
     """A pipe that the program opens by its path."""
 
     path: str
-    direction: Direction
+    direction: PipeDirection
     reopenable: bool = False
     """For one from the program: it ends with the run, not when the program first closes it."""
 

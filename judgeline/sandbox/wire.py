@@ -6,7 +6,15 @@ from collections.abc import Iterator
 from pathlib import PurePosixPath
 
 from judgeline.errors import HostError, InfrastructureError
-from judgeline.sandbox.interface import SCRATCH, Channel, Direction, Piped, RunFacts, RunSpec, Stop
+from judgeline.sandbox.interface import (
+    SCRATCH,
+    Channel,
+    Piped,
+    PipeDirection,
+    RunFacts,
+    RunSpec,
+    Stop,
+)
 
 STDIN_FILE = "/.stdin"
 KILL = b"k"
@@ -48,7 +56,7 @@ def _entries(spec: RunSpec) -> Iterator[tuple[str, ...]]:
 
 
 def _channel_key(channel: Channel) -> str:
-    if channel.direction is Direction.TO_PROGRAM:
+    if channel.direction is PipeDirection.TO_PROGRAM:
         return "channel_in"
     return "channel_log" if channel.reopenable else "channel_out"
 

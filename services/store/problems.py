@@ -11,7 +11,7 @@ class ProblemRecord(Document):
     paused: bool = False
 
 
-class Problems(Collection[ProblemRecord]):
+class ProblemRecords(Collection[ProblemRecord]):
     name = "problems"
     document = ProblemRecord
 

@@ -23,7 +23,7 @@ from services.store.leaderboards import Leaderboards
 from services.store.leftovers import Leftovers
 from services.store.listings import JudgingListing, StudyListing, SubmissionListing
 from services.store.outbox import Outbox
-from services.store.problems import Problems
+from services.store.problems import ProblemRecords
 from services.store.rejudges import Rejudges
 from services.store.routes import Routes
 from services.store.set_aside import SetAside
@@ -78,7 +78,7 @@ class Store:
         self.leaderboards = Leaderboards(database)
         self.leftovers = Leftovers(database)
         self.outbox = Outbox(database)
-        self.problems = Problems(database)
+        self.problems = ProblemRecords(database)
         self.rejudges = Rejudges(database)
         self.routes = Routes(database)
         self.set_aside = SetAside(database)

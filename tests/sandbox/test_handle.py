@@ -4,11 +4,11 @@ import os
 import signal
 from dataclasses import replace
 
-from judgeline.sandbox.interface import PIPE, Channel, Direction, Stop
+from judgeline.sandbox.interface import PIPE, Channel, PipeDirection, Stop
 from tests.support.sandbox import finish, is_readable, read_some, read_to_end
 
-INWARD = Channel("/answers/in", Direction.TO_PROGRAM)
-OUTWARD = Channel("/tmp/out", Direction.FROM_PROGRAM)
+INWARD = Channel("/answers/in", PipeDirection.TO_PROGRAM)
+OUTWARD = Channel("/tmp/out", PipeDirection.FROM_PROGRAM)
 
 
 def test_a_conversation_over_pipes(run):

@@ -11,7 +11,7 @@ import pytest
 from judgeline.errors import InfrastructureError
 from judgeline.model.base import MIB
 from judgeline.sandbox.backends import open_sandbox
-from judgeline.sandbox.interface import PIPE, Channel, Collection, Direction, Stop
+from judgeline.sandbox.interface import PIPE, Channel, Collection, PipeDirection, Stop
 from judgeline.sandbox.native.own_cgroups import UNIFIED, own_cgroups
 from tests.support.sandbox import Runner, descendants, finish, read_some
 from tests.support.up import eventually, is_running
@@ -156,7 +156,7 @@ def test_runs_leak_no_descriptor(native, tmp_path):
     before = len(list(Path("/proc/self/fd").iterdir()))
     everything = {
         "stdin": PIPE,
-        "channels": (Channel("/tmp/out", Direction.FROM_PROGRAM),),
+        "channels": (Channel("/tmp/out", PipeDirection.FROM_PROGRAM),),
         "collect": Collection("/tmp", MIB),
     }
     with native.start("load", "exit", 0, **everything) as container:

@@ -17,7 +17,7 @@ from judgeline.evaluation.running import Contestant, Running
 from judgeline.evaluation.streams import Backlog, Inlet
 from judgeline.evaluation.tester.scores import Claims
 from judgeline.model.base import KIB
-from judgeline.sandbox.interface import SCRATCH, Channel, Container, Direction, Mount, RunSpec
+from judgeline.sandbox.interface import SCRATCH, Channel, Container, Mount, PipeDirection, RunSpec
 
 COMMAND, _LINE, _INPUT, _OUTPUT = (
     f"{SCRATCH}/relay/{name}" for name in ("solution", "line", "input", "output")
@@ -42,9 +42,9 @@ def with_relay(spec: RunSpec, case: Case) -> RunSpec:
         spec,
         scratch_files=(*spec.scratch_files, Mount(script, COMMAND)),
         channels=(
-            Channel(_LINE, Direction.FROM_PROGRAM),
-            Channel(_INPUT, Direction.FROM_PROGRAM),
-            Channel(_OUTPUT, Direction.TO_PROGRAM),
+            Channel(_LINE, PipeDirection.FROM_PROGRAM),
+            Channel(_INPUT, PipeDirection.FROM_PROGRAM),
+            Channel(_OUTPUT, PipeDirection.TO_PROGRAM),
         ),
         ignore_sigpipe=True,
     )

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from judgeline.evaluation.attempt import Run
+from judgeline.evaluation.attempt import ProgramRun
 from judgeline.evaluation.case import Case
 from judgeline.evaluation.loop import Loop
 from judgeline.evaluation.running import Contestant
@@ -20,7 +20,7 @@ _UNTIMED_MS = 10_000
 
 @dataclass(frozen=True)
 class Session:
-    run: Run
+    run: ProgramRun
     keeps_own_time: bool
     tester: RunFacts
     connections: int

@@ -4,7 +4,14 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
-from judgeline.sandbox.interface import Channel, Collection, Direction, Mount, RunLimits, RunSpec
+from judgeline.sandbox.interface import (
+    Channel,
+    Collection,
+    Mount,
+    PipeDirection,
+    RunLimits,
+    RunSpec,
+)
 from judgeline.sandbox.wire import encode_request
 
 PLAIN = RunSpec(("/program/main",), RunLimits(1000, 3000, 256 << 20))
@@ -26,11 +33,13 @@ SEEDS = {
         working_folder="/tmp/source",
         collect=Collection("/tmp/out", 1 << 20),
     ),
-    "log": replace(PLAIN, channels=(Channel("/tmp/out", Direction.FROM_PROGRAM, reopenable=True),)),
+    "log": replace(
+        PLAIN, channels=(Channel("/tmp/out", PipeDirection.FROM_PROGRAM, reopenable=True),)
+    ),
     "jury": replace(
         PLAIN,
         channels=tuple(
-            Channel(f"/answers/{n}{way.value}", way) for way in Direction for n in "abcd"
+            Channel(f"/answers/{n}{way.value}", way) for way in PipeDirection for n in "abcd"
         ),
         held=True,
         ignore_sigpipe=True,
