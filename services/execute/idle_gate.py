@@ -13,7 +13,6 @@ from typing import TypeVar
 from contracts.work import Lane
 from judgeline.errors import Interrupted
 from judgeline.interrupt import Interrupt
-from services.runtime.broker_errors import stop_if_cancelled
 from services.runtime.runtime import Runtime
 from services.runtime.worker import Worker
 from services.store.judgings import Stage
@@ -57,12 +56,10 @@ class IdleGate:
 
     async def _watch(self, give_way: Callable[[], None]) -> None:
         try:
-            while not await self._submissions_wait():
-                stop_if_cancelled()
+            while not await self._submissions_wait():  # noqa: ASYNC110
                 await asyncio.sleep(_WATCH_SECONDS)
         except Exception:
             pass  # The next look for a quiet moment meets the same error, and reports it.
-        stop_if_cancelled()
         give_way()
 
     async def _submissions_wait(self) -> bool:

@@ -49,7 +49,8 @@ class Recorder:
             if (left_seconds := deadline - time.monotonic()) <= 0:
                 break
             with suppress(TimeoutError):
-                await asyncio.wait_for(self._grown.wait(), min(left_seconds, _LOOK_SECONDS))
+                async with asyncio.timeout(min(left_seconds, _LOOK_SECONDS)):
+                    await self._grown.wait()
             # One look serves all who wait.
             if self._next_look <= time.monotonic():
                 self._next_look = time.monotonic() + _LOOK_SECONDS

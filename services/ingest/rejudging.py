@@ -67,7 +67,8 @@ class Rejudging:
     async def carry_out_orders(self) -> None:
         """Once there is a new one, or it is time to look for those of a copy that died."""
         with suppress(TimeoutError):
-            await asyncio.wait_for(self._ordered.wait(), self.runtime.settings.lease_seconds)
+            async with asyncio.timeout(self.runtime.settings.lease_seconds):
+                await self._ordered.wait()
         self._ordered.clear()
         for order in await self.runtime.store.rejudges.unfinished():
             while not order.all_ordered:

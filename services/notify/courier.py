@@ -86,10 +86,14 @@ class Courier:
             await asyncio.sleep(self._runtime.settings.renewal_seconds)
             await self._outbox.update(item, due_at=self._lease_end())
 
+        async def send_in_time() -> None:
+            async with asyncio.timeout(timeout_seconds):
+                await send(item)
+
         renewing = asyncio.create_task(repeat(renew, 0))
         timeout_seconds = self._settings.delivery_timeout_seconds
         try:
-            await outlasting_outages(lambda: asyncio.wait_for(send(item), timeout_seconds))
+            await outlasting_outages(send_in_time)
         except (NotNow, Undeliverable) as error:
             return error
         except TimeoutError:

@@ -6,23 +6,13 @@ from contextlib import asynccontextmanager
 
 from aio_pika.exceptions import AMQPError, ChannelInvalidStateError
 
+from services.runtime.cancellation import stop_if_cancelled
+
 TIMEOUT_SECONDS = 20
 
 
 class BrokerOutage(Exception):
     """The broker did not confirm. It may or may not have done what was asked."""
-
-
-def was_cancelled() -> bool:
-    """Tells our own task's cancellation from that of something which it awaited."""
-    task = asyncio.current_task()
-    return task is not None and task.cancelling() > 0
-
-
-def stop_if_cancelled() -> None:
-    """A client may swallow our cancellation, or turn it into an error, and a loop would go on."""
-    if was_cancelled():
-        raise asyncio.CancelledError
 
 
 @asynccontextmanager
@@ -40,6 +30,7 @@ async def answered(seconds: float | None = TIMEOUT_SECONDS) -> AsyncIterator[Non
         raise BrokerOutage("RabbitMQ: the connection closed") from error
     except asyncio.CancelledError as error:
         # A channel that closes cancels the requests that wait on it.
-        if was_cancelled():
-            raise
         raise BrokerOutage("RabbitMQ: the channel closed") from error
+    finally:
+        # Our own cancellation is no outage, and the client swallows one while it closes a channel.
+        stop_if_cancelled()

@@ -9,7 +9,6 @@ from contextlib import suppress
 from contracts import topology
 from contracts.events import Event
 from services.runtime.broker_errors import BrokerOutage as BrokerOutage
-from services.runtime.broker_errors import stop_if_cancelled
 from services.runtime.link import Handle, Link
 from services.runtime.logs import log
 
@@ -90,14 +89,12 @@ class Bus:
 
     async def _keep_taking_up(self, link: Link, queue: str) -> None:
         while True:
-            stop_if_cancelled()
             with suppress(BrokerOutage):
                 return await self._take_up(link, queue)
             await asyncio.sleep(_PAUSE_SECONDS)
 
     async def _stay_connected(self, link: Link) -> None:
         while True:
-            stop_if_cancelled()
             # Each by itself, so that one queue which is slow to come back holds up no other.
             resuming = [
                 asyncio.create_task(self._keep_taking_up(link, queue))
@@ -114,7 +111,6 @@ class Bus:
 
     async def _reopened(self) -> Link:
         while True:
-            stop_if_cancelled()
             try:
                 return await Link.open(self._url, self._retry_delays_ms)
             except Exception as error:

@@ -80,7 +80,8 @@ class Consumers:
         """Take no more messages, from any queue."""
         self._closed = True
         with suppress(TimeoutError):
-            await asyncio.wait_for(asyncio.gather(*map(self.remove, self.queues)), seconds)
+            async with asyncio.timeout(seconds):
+                await asyncio.gather(*map(self.remove, self.queues))
 
     async def drain(self, seconds: float) -> None:
         """What is not finished by then stays unsettled, and the broker gives it to another."""

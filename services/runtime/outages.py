@@ -6,7 +6,8 @@ from contextlib import suppress
 from typing import TypeVar
 
 from services.runtime import metrics
-from services.runtime.broker_errors import BrokerOutage, stop_if_cancelled, was_cancelled
+from services.runtime.broker_errors import BrokerOutage
+from services.runtime.cancellation import stop_if_cancelled, was_cancelled
 from services.runtime.logs import log
 from services.store.store import is_database_outage
 
@@ -36,7 +37,8 @@ async def outlasting_outages(action: Callable[[], Awaitable[T]]) -> T:
 async def send_or_leave(sending: Awaitable[object]) -> None:
     """For a caller that cannot wait out an outage. What is stored, a sweep will send."""
     with suppress(BrokerOutage, TimeoutError):
-        await asyncio.wait_for(sending, _PATIENCE_SECONDS)
+        async with asyncio.timeout(_PATIENCE_SECONDS):
+            await sending
 
 
 async def repeat(action: Callable[[], Awaitable[object]], every_seconds: float) -> None:

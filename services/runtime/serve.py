@@ -8,7 +8,7 @@ from contextlib import AsyncExitStack
 
 from judgeline.errors import JudgelineError
 from judgeline.temporary import process_folder
-from services.runtime.broker_errors import was_cancelled
+from services.runtime.cancellation import was_cancelled
 from services.runtime.connecting import connect_to_broker, connect_to_database
 from services.runtime.first_samples import start_at_zero
 from services.runtime.http import serving
@@ -85,7 +85,8 @@ async def _stop(runtime: Runtime) -> None:
     await runtime.stop_periodic_tasks()
     for farewell in (runtime.bus.close(), runtime.store.workers.leave(runtime.id)):
         try:
-            await asyncio.wait_for(farewell, _FAREWELL_SECONDS)
+            async with asyncio.timeout(_FAREWELL_SECONDS):
+                await farewell
         except Exception as error:
             if not (is_outage(error) or isinstance(error, TimeoutError)):
                 raise

@@ -1,11 +1,15 @@
 """A client library may swallow a cancellation, or turn it into an error. A stage still stops."""
 
 import asyncio
+import itertools
+import time
 from contextlib import suppress
 
 import pytest
 
+from contracts.topology import SET_ASIDE_QUEUE
 from services.runtime.broker_errors import BrokerOutage
+from services.runtime.bus import Bus
 from services.runtime.outages import outlasting_outages, repeat
 
 
@@ -35,3 +39,22 @@ async def test_a_loop_ends_although_its_action_hid_the_cancellation(loop, error)
     task.cancel()
     await asyncio.wait([task], timeout=3)
     assert task.cancelled()
+
+
+async def test_a_call_to_the_broker_ends_as_cancelled_at_whichever_turn_that_comes(amqp_url):
+    """Its last turns close a channel, and there the client swallows a cancellation."""
+    for turns in itertools.count(1):
+        bus = Bus(amqp_url, [])
+        await bus.connect()
+        try:
+            task = asyncio.create_task(bus.declare(SET_ASIDE_QUEUE))
+            for _ in range(turns):
+                time.sleep(0.001)  # noqa: ASYNC251 - the broker answers between two turns.
+                await asyncio.sleep(0)
+            if not task.cancel():
+                break
+            await asyncio.wait([task])
+            assert task.cancelled(), turns
+        finally:
+            await bus.close()
+    assert task.result() == 0
