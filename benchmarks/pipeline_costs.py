@@ -11,8 +11,8 @@ from benchmarks.harness import Figure
 from benchmarks.pipeline import add_problem, burst_ms, cpu_ms
 from benchmarks.programs import ADDER, sums
 from tests.support.pipeline import Pipeline, running_pipeline
+from tests.support.processes import family_of
 from tests.support.servers import running_servers
-from tests.support.up import family_of
 
 SUBMISSIONS = 1000
 LONG_TESTS, LONG_SUBMISSIONS = 50, 100

@@ -6,7 +6,7 @@ from collections import defaultdict
 from judgeline.sandbox.native.own_cgroups import own_cgroups
 from judgeline.scoring.standings import as_ordinal
 from tests.chaos.workload import SEEDS_OF_PHASE, TRIAL, standings
-from tests.support.up import is_running
+from tests.support.processes import is_running
 
 EMAIL = "external.action.email"
 

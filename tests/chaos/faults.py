@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import httpx
 
-from tests.support.up import family_of
+from tests.support.processes import family_of
 
 SERVER_NAMES = {"rabbitmq": "RabbitMQ", "mongodb": "MongoDB"}
 _TELLING_SECONDS = 60

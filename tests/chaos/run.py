@@ -20,7 +20,8 @@ from contracts.work import Lane
 from services.stages import STAGES
 from tests.chaos import audit, faults, workload
 from tests.chaos.installation import running_installation
-from tests.support.up import JUDGELINE, family_of
+from tests.support.processes import family_of
+from tests.support.up import JUDGELINE
 
 _ENTRIES_FOR_A_FAULT = 16
 _FAULTS_AT_ONCE = 3

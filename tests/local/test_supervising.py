@@ -8,7 +8,7 @@ from services.local.child import ChildSpec
 from services.local.data_folder import DataFolder
 from services.local.log_file import LogFile
 from services.local.supervisor import Backoff, Supervisor
-from tests.support.up import is_running
+from tests.support.processes import is_running
 
 
 def shell(folder, name, script, **options):

@@ -14,7 +14,8 @@ from pymongo.errors import OperationFailure
 
 from services.local.data_folder import DataFolder
 from services.stages import STAGES
-from tests.support.up import eventually, family_of, is_running, run_judgeline
+from tests.support.processes import family_of, is_running
+from tests.support.up import eventually, run_judgeline
 
 DISTINCT = Path(__file__).parents[2] / "examples/distinct"
 LISTENING = "0A"

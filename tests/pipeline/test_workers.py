@@ -12,7 +12,8 @@ import pytest
 
 from contracts.topology import MAX_DELIVERIES
 from tests.support.pipeline import ADD, QUICK_RECOVERY, new_id, running_pipeline, submission, sums
-from tests.support.up import eventually, family_of, is_running
+from tests.support.processes import family_of, is_running
+from tests.support.up import eventually
 
 WITH_TOY_TYPE = (sys.executable, Path(__file__).with_name("with_toy_type.py"))
 ONE_SLOT = {"JUDGELINE_SLOTS": "1"}

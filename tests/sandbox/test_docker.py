@@ -6,7 +6,6 @@ import shutil
 import subprocess
 import sys
 import tarfile
-import time
 from contextlib import closing
 
 import pytest
@@ -24,7 +23,8 @@ from judgeline.toolchains.catalog import Catalog
 from judgeline.toolchains.workshop import Workshop
 from judgeline_cli.main import judgeline
 from tests.support.docker import require_engine
-from tests.support.sandbox import PATIENCE_SECONDS, Runner, finish, public_folder
+from tests.support.sandbox import Runner, finish, public_folder
+from tests.support.up import eventually
 
 DYING_WORKER = """
 import os, sys
@@ -69,14 +69,6 @@ def own_image(client, owner, specimens, tmp_path):
 def containers_of(client, owner, *, stopped_too=True):
     found = client.containers(all=stopped_too, filters={"label": f"{OWNER_LABEL}={owner}"})
     return {container["Id"] for container in found}
-
-
-def eventually(condition):
-    deadline = time.monotonic() + PATIENCE_SECONDS
-    while not (answer := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
-    return answer
 
 
 def spare_of(docker, client, owner, **changes):

@@ -13,8 +13,9 @@ from judgeline.model.base import MIB
 from judgeline.sandbox.backends import open_sandbox
 from judgeline.sandbox.interface import PIPE, Channel, Collection, PipeDirection, Stop
 from judgeline.sandbox.native.own_cgroups import UNIFIED, own_cgroups
-from tests.support.sandbox import Runner, descendants, finish, read_some
-from tests.support.up import eventually, is_running
+from tests.support.processes import descendants, is_running
+from tests.support.sandbox import Runner, finish, read_some
+from tests.support.up import eventually
 
 NAMESPACES = [f"/proc/self/ns/{kind}" for kind in ("pid", "mnt", "net", "ipc", "uts", "cgroup")]
 

@@ -12,7 +12,9 @@ import pytest
 
 from judgeline.sandbox.backends import open_sandbox
 from judgeline.sandbox.native.own_cgroups import own_cgroups
-from tests.support.sandbox import descendants, eventually, is_readable
+from tests.support.processes import descendants
+from tests.support.sandbox import is_readable
+from tests.support.up import eventually
 
 OWNER = """
 import os, select, sys

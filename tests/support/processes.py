@@ -1,4 +1,4 @@
-"""Finding a test's own program from outside its container."""
+"""The host's processes, as /proc shows them."""
 
 import re
 from contextlib import suppress
@@ -20,3 +20,23 @@ def process_named(name):
 
 def parent_of(pid):
     return int(re.search(r"(?m)^PPid:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1])
+
+
+def is_running(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
+    except (FileNotFoundError, ProcessLookupError):
+        return False
+
+
+def descendants(pid):
+    """Parents come before their children."""
+    children = []
+    for listing in Path(f"/proc/{pid}/task").glob("*/children"):
+        with suppress(FileNotFoundError, ProcessLookupError):
+            children += map(int, listing.read_text().split())
+    return [*children, *(further for child in children for further in descendants(child))]
+
+
+def family_of(pid):
+    return [pid, *descendants(pid)]

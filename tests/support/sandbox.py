@@ -2,10 +2,7 @@
 
 import os
 import select
-import time
-from contextlib import suppress
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 import pytest
 
@@ -83,22 +80,6 @@ def read_to_end(descriptor):
 
 def deny_cgroups(monkeypatch):
     monkeypatch.setattr(cgroups, "own_cgroups", dict)
-
-
-def descendants(process):
-    """Parents come before their children."""
-    children = []
-    for listing in Path(f"/proc/{process}/task").glob("*/children"):
-        with suppress(FileNotFoundError, ProcessLookupError):
-            children += map(int, listing.read_text().split())
-    return [*children, *(further for child in children for further in descendants(child))]
-
-
-def eventually(condition):
-    deadline = time.monotonic() + PATIENCE_SECONDS / 4
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
 
 
 def public_folder(path, **files):

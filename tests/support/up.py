@@ -20,22 +20,6 @@ def eventually(condition):
     return value
 
 
-def is_running(pid):
-    try:
-        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
-    except (FileNotFoundError, ProcessLookupError):
-        return False
-
-
-def family_of(pid):
-    """The pid and all its descendants."""
-    family = [pid]
-    for listing in Path(f"/proc/{pid}/task").glob("*/children"):
-        for child in listing.read_text().split():
-            family += family_of(int(child))
-    return family
-
-
 def run_judgeline(*arguments, env=None, **options):
     return subprocess.run(
         [JUDGELINE, *map(str, arguments)],
