@@ -1,13 +1,12 @@
 """The entry point. A subcommand's module is imported only when it is called, so help is instant."""
 
-import gc
-import importlib
 import sys
 
 import click
 
 from judgeline.errors import InfrastructureError, InputError, JudgelineError
 from judgeline_cli.exit_status import ExitStatus
+from judgeline_cli.importing import import_for_good
 from judgeline_cli.terminal import note
 
 COMMANDS = {
@@ -45,12 +44,7 @@ class Subcommands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in self.list_commands(ctx):
             return None
-        # Importing makes many lasting objects. Walking them again and again costs a tenth of the
-        # start-up, and as much at the exit.
-        gc.disable()
-        module = importlib.import_module(f"judgeline_cli.commands.{cmd_name.replace('-', '_')}")
-        gc.freeze()
-        gc.enable()
+        module = import_for_good(f"judgeline_cli.commands.{cmd_name.replace('-', '_')}")
         command: click.Command = module.command
         return command
 

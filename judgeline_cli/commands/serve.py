@@ -4,6 +4,7 @@ import asyncio
 
 import click
 
+from judgeline_cli.importing import import_for_good
 from services.stages import STAGES
 
 
@@ -11,6 +12,7 @@ from services.stages import STAGES
 @click.argument("stage", type=click.Choice(list(STAGES)))
 def command(stage: str) -> None:
     """Run one STAGE, configured by JUDGELINE_* variables, until SIGINT or SIGTERM."""
+    start = import_for_good(STAGES[stage]).start
     from services.runtime.serve import serve
 
-    asyncio.run(serve(stage))
+    asyncio.run(serve(stage, start))

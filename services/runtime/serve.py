@@ -2,8 +2,8 @@
 
 import asyncio
 import faulthandler
-import importlib
 import signal
+from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack
 
 from judgeline.errors import JudgelineError
@@ -16,12 +16,13 @@ from services.runtime.logs import configure_logs, log
 from services.runtime.outages import is_outage, outlasting_outages
 from services.runtime.runtime import Runtime
 from services.runtime.settings import Settings
-from services.stages import STAGES
 
 _FAREWELL_SECONDS = 2
 
+Wiring = Callable[[Runtime], Awaitable[None]]
 
-async def serve(stage: str) -> None:
+
+async def serve(stage: str, wire: Wiring) -> None:
     settings = Settings.read()
     configure_logs(stage, settings.log_level)
     faulthandler.enable()  # A crash in a native library would otherwise leave no word.
@@ -33,7 +34,7 @@ async def serve(stage: str) -> None:
         await cleanup.enter_async_context(
             serving(runtime.http, settings.http_host, settings.http_port)
         )
-        working = asyncio.create_task(_work(runtime))
+        working = asyncio.create_task(_work(runtime, wire))
         for number in (signal.SIGINT, signal.SIGTERM):
             asyncio.get_running_loop().add_signal_handler(number, _on_signal, number, working)
         try:
@@ -53,9 +54,9 @@ def _on_signal(number: signal.Signals, working: asyncio.Task[None]) -> None:
     working.cancel()
 
 
-async def _work(runtime: Runtime) -> None:
+async def _work(runtime: Runtime, wire: Wiring) -> None:
     try:
-        await _start(runtime)
+        await _start(runtime, wire)
         await asyncio.Event().wait()
     except asyncio.CancelledError as error:
         if was_cancelled():
@@ -64,11 +65,10 @@ async def _work(runtime: Runtime) -> None:
         raise RuntimeError("something that the start waited for was cancelled") from error
 
 
-async def _start(runtime: Runtime) -> None:
-    module = importlib.import_module(STAGES[runtime.stage])
+async def _start(runtime: Runtime, wire: Wiring) -> None:
     await outlasting_outages(lambda: connect_to_database(runtime.store))
     await outlasting_outages(lambda: connect_to_broker(runtime.bus))
-    await module.start(runtime)
+    await wire(runtime)
     await outlasting_outages(runtime.renew_lease)
     runtime.every(runtime.settings.renewal_seconds, runtime.renew_lease)
     runtime.taking_work = True
