@@ -2,6 +2,7 @@
 
 from http import HTTPStatus
 from importlib.metadata import version
+from typing import Any
 
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
@@ -63,9 +64,21 @@ class Error(Frozen):
     detail: str
 
 
+class _Api(FastAPI):
+    def openapi(self) -> dict[str, Any]:
+        """Made on first use, which spares each start a third of a second."""
+        document = super().openapi()
+        if "SubmissionReceived" not in (schemas := document["components"]["schemas"]):
+            # Its route reads the body itself, to hold it to a limit, so FastAPI cannot see it.
+            message = next(each for each in MESSAGES if each.model is SubmissionReceived)
+            event = schema_of(message, "#/components/schemas/{model}")
+            schemas |= event.pop("$defs") | {"SubmissionReceived": event}
+        return document
+
+
 def api_app() -> FastAPI:
     """Its routes need `app.state.services`."""
-    app = FastAPI(
+    app = _Api(
         title="Judgeline",
         version=version("judgeline"),
         openapi_url="/v1/openapi.json",
@@ -78,10 +91,6 @@ def api_app() -> FastAPI:
         app.include_router(router)
     for kind in EXPLAINED:
         app.add_exception_handler(kind, _explain)
-    # Its route reads the body itself, to hold it to a limit, so FastAPI cannot see the model.
-    message = next(each for each in MESSAGES if each.model is SubmissionReceived)
-    event = schema_of(message, "#/components/schemas/{model}")
-    app.openapi()["components"]["schemas"] |= event.pop("$defs") | {"SubmissionReceived": event}
     return app
 
 

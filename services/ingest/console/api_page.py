@@ -14,7 +14,7 @@ router = APIRouter()
 
 @router.get("/api", dependencies=[Depends(visitor_if_any)])
 async def api_page(request: Request) -> Response:
-    document = request.app.state.openapi
+    document = request.app.state.openapi()
     sections = defaultdict(list)
     for path, methods in document["paths"].items():
         for method, operation in methods.items():
