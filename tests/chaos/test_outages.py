@@ -19,7 +19,7 @@ from tests.support.up import PATIENCE_SECONDS
 
 @pytest.fixture(scope="module")
 def servers(tmp_path_factory):
-    """Not even `own_servers`, on which the session's pipeline may be running."""
+    """Not even `own_servers`, on which the shared pipeline may be running."""
     with running_servers(tmp_path_factory.mktemp("doomed")) as started:
         yield started
 

@@ -158,7 +158,7 @@ def running_pipeline(servers, folder, stages=tuple(STAGES), env=None):
         yield pipeline
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="package")
 def pipeline(servers, tmp_path_factory):
     """Shared by all. A test that disturbs a stage, or needs other settings, runs its own."""
     folder = tmp_path_factory.mktemp("pipeline")

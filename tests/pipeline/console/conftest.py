@@ -8,7 +8,7 @@ from tests.support.pipeline import new_id, sums
 from tests.support.studies import SQUARE, add_package, model_package, squares
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="package")
 def scene(pipeline, tmp_path_factory):
     """Something for each page, with markup in all that a user chooses."""
     member = {"id": new_id("member"), "handle": MARKUP}

@@ -8,7 +8,7 @@ from tests.support.outside import MailServer, WebServer
 from tests.support.pipeline import QUICK_RECOVERY, running_pipeline
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="package")
 def world(servers, tmp_path_factory):
     """A pipeline with two copies of rescore, and everything outside that it can talk to."""
     folder, smtp = tmp_path_factory.mktemp("world"), MailServer()
