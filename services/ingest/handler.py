@@ -2,6 +2,7 @@
 
 import asyncio
 from dataclasses import dataclass
+from typing import Any
 
 from contracts.events import SubmissionRefused, event_id_of
 from contracts.topcoder import as_submission_received
@@ -28,13 +29,21 @@ class IngestHandler:
             await asyncio.gather(*map(self.runtime.flow.dispatch, judgings))
 
     async def give_up(self, delivery: Delivery, error: InfrastructureError) -> None:
+        if error.cause == "worker_lost" and await self._was_accepted(delivery):
+            # An earlier delivery got that far, so the sweep carries it to a result.
+            await self.runtime.flow.set_aside(delivery.queue, delivery.body, str(error))
+            return
         field = "source_url" if error.cause == "download" else None
         await self._refuse(delivery, Refusal(field, str(error)))
 
+    async def _was_accepted(self, delivery: Delivery) -> bool:
+        submission_id = as_id(_legible_fields(delivery).get("submission_id"))
+        judgings = self.runtime.store.judgings
+        return submission_id is not None and bool(await judgings.of_submission(submission_id))
+
     async def _refuse(self, delivery: Delivery, refusal: Refusal) -> None:
         kept = await self.runtime.flow.set_aside(delivery.queue, delivery.body, str(refusal))
-        fields = legible(delivery.body)
-        fields = as_submission_received(fields) or fields
+        fields = _legible_fields(delivery)
         member = fields.get("member")
         await self.runtime.bus.announce(
             SubmissionRefused(
@@ -49,3 +58,8 @@ class IngestHandler:
             )
         )
         metrics.SUBMISSIONS.labels("refused").inc()
+
+
+def _legible_fields(delivery: Delivery) -> dict[str, Any]:
+    fields = legible(delivery.body)
+    return as_submission_received(fields) or fields

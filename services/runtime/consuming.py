@@ -15,6 +15,7 @@ from dataclasses import dataclass, replace
 from aio_pika.exceptions import AMQPError, ChannelInvalidStateError
 from faststream.rabbit import RabbitMessage
 
+from contracts.topology import BINDINGS, MAX_DELIVERIES
 from judgeline.errors import InfrastructureError, Interrupted
 from services.runtime import metrics
 from services.runtime.bus import SENT_AT_HEADER, TRIES_HEADER, BrokerOutage, Bus, Unsubscribe
@@ -22,6 +23,8 @@ from services.runtime.logs import log
 from services.runtime.outages import is_outage, outlasting_outages
 from services.runtime.settings import Settings
 
+NEVER_FINISHED = f"It was delivered {MAX_DELIVERIES} times, and no worker finished it."
+_UNSETTLED_HEADER = "x-delivery-count"
 _SUSPECT_DELIVERIES = 3
 _SUSPECT_PAUSE_SECONDS = 3
 
@@ -95,7 +98,7 @@ class Consumers:
         if sent_at_ms := _count(message.headers, SENT_AT_HEADER):
             waited_seconds = max(0, time.time() - sent_at_ms / 1000)
             metrics.WAITING_SECONDS.labels(self._stage).observe(waited_seconds)
-        if _count(message.headers, "x-delivery-count") >= _SUSPECT_DELIVERIES:
+        if _count(message.headers, _UNSETTLED_HEADER) >= _SUSPECT_DELIVERIES:
             # Parts a message that kills us from the innocent ones that are delivered with it.
             await asyncio.sleep(random.uniform(0, _SUSPECT_PAUSE_SECONDS))
         tries = _count(message.headers, TRIES_HEADER)
@@ -121,6 +124,11 @@ class Consumers:
                 await message.ack()
 
     async def _attempt(self, consumer: Consumer, delivery: Delivery, tries: int) -> None:
+        unsettled = _count(delivery.headers, _UNSETTLED_HEADER)
+        if delivery.queue in BINDINGS and unsettled >= MAX_DELIVERIES:
+            # One more death and the broker sets it aside, where nobody can answer its sender.
+            await consumer.give_up(delivery, InfrastructureError("worker_lost", NEVER_FINISHED))
+            return
         try:
             await consumer.handle(delivery)
         except Interrupted:
