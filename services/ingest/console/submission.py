@@ -63,7 +63,8 @@ async def show(
     judgings = in_phase_order(await store.judgings.of_submission(submission_id))
     shown = current if phase is None else _chosen(judgings, phase, attempt)
     status = await status_of(store, submission, shown, operator=operator, reveal=operator)
-    analysis = await _analysis(services, visitor, shown) if shown is current else None
+    is_current = shown.id == current.id
+    analysis = await _analysis(services, visitor, shown) if is_current else None
     counts = any(shown.id == each.id for each in latest_attempts(judgings))
     names = await _artifact_names(services, visitor, shown) if counts else []
     return await page(
@@ -83,7 +84,7 @@ async def show(
         artifact_count=len(names),
         analysis=analysis,
         plot=analysis and analysis.result and plot_of(analysis.result),
-        can_analyse=shown is current and not analysis and await _can_analyse(services, shown),
+        can_analyse=is_current and not analysis and await _can_analyse(services, shown),
         is_live=rejudging
         or any(judging.stage is not Stage.SETTLED for judging in judgings)
         or (analysis and not analysis.result),

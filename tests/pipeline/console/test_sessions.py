@@ -8,6 +8,7 @@ from services.ingest.console.passes import LIFETIME_SECONDS, Passes
 from services.ingest.console.rendering import url
 from tests.support.contest import PROVISIONAL_SEED
 from tests.support.pipeline import sums
+from tests.support.studies import SQUARE, squares
 
 
 def stranger(pipeline):
@@ -133,3 +134,14 @@ def test_a_submission_without_a_verdict_has_a_page(pipeline, fields):
     detail = pipeline.platform.ending(submission_id)["result"]["detail"]
     text = signed_in(pipeline, "operator").get(url("submissions", submission_id)).text
     assert detail.replace("'", "&#39;") in text
+
+
+def test_the_current_attempts_own_address_offers_and_shows_its_estimate(pipeline):
+    """Its tab leads there, and so do the links to further tests."""
+    submission_id = pipeline.submit(pipeline.add_problem(squares("[1, 2, 3]")), SQUARE)
+    pipeline.platform.ending(submission_id)
+    operator = signed_in(pipeline, "operator")
+    address = url("submissions", submission_id, phase="main", attempt=1)
+    assert "Estimate complexity" in operator.get(address).text
+    operator.post(url("submissions", submission_id, "analysis"), data=operator.form)
+    assert 'id="complexity"' in operator.get(address).text
