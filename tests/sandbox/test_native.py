@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from judgeline.errors import InfrastructureError
+from judgeline.errors import HostError, InfrastructureError
 from judgeline.model.base import MIB
 from judgeline.sandbox.backends import open_sandbox
 from judgeline.sandbox.interface import PIPE, Channel, Collection, PipeDirection, Stop
@@ -141,6 +141,23 @@ def test_a_killed_launcher_fails_its_runs_and_is_replaced(own, caplog):
     eventually(lambda: not is_running(launcher))
     assert run("load", "exit", 4).facts.exit_code == 4
     assert "launcher ended" in caplog.text
+
+
+def test_a_launcher_that_gets_no_new_cgroup_is_the_hosts_failure(own, monkeypatch):
+    run, launcher = own
+    if run.sandbox.isolation == "native/no-cgroup":
+        pytest.skip("this host gives no cgroup")
+
+    def refuse(*_):
+        raise OSError("no room for a cgroup")
+
+    os.kill(launcher, signal.SIGKILL)
+    eventually(lambda: not is_running(launcher))
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "mkdir", refuse)
+        with pytest.raises(HostError, match="no room"):
+            run("load", "exit", 0)
+    assert run("load", "exit", 4).facts.exit_code == 4
 
 
 def test_a_closed_sandbox_ends_its_runs_and_starts_no_more(own):

@@ -46,6 +46,10 @@ class NativeSandbox:
             if self._jail.send(descriptors):
                 return
             self._jail.close()
-            self._jail = start_jail(self._hierarchy, self._owner)
+            try:
+                self._jail = start_jail(self._hierarchy, self._owner)
+            except CgroupUnavailable as error:
+                message = f"The sandbox cannot make a new cgroup: {error.__cause__}"
+                raise HostError("sandbox_failed", message) from error
             if not self._jail.send(descriptors):
                 raise HostError("sandbox_failed", "The sandbox's launcher keeps dying.")
