@@ -5,6 +5,7 @@ import secrets
 import shutil
 import subprocess
 import sys
+import threading
 import tarfile
 from contextlib import closing
 
@@ -18,6 +19,7 @@ from judgeline.model.program import Program
 from judgeline.sandbox.backends import open_sandbox
 from judgeline.sandbox.docker.engine import Engine
 from judgeline.sandbox.docker.home import OWNER_LABEL
+from judgeline.sandbox.docker.standby import Standby
 from judgeline.sandbox.interface import PIPE, Mount
 from judgeline.toolchains.catalog import Catalog
 from judgeline.toolchains.workshop import Workshop
@@ -102,6 +104,18 @@ def test_a_repeated_run_takes_a_container_made_ahead_and_none_outlives_the_sandb
 def test_a_spare_that_died_fails_no_run(docker, client, owner):
     client.remove_container(spare_of(docker, client, owner), force=True)
     assert docker("load", "exit", 4).facts.exit_code == 4
+
+
+def test_a_spare_that_could_not_start_fails_no_run(docker, monkeypatch):
+    start = Standby.__init__
+
+    def start_all_but_spares(*arguments):
+        if threading.current_thread() is not threading.main_thread():
+            raise InfrastructureError("sandbox_failed", "The shim died.")
+        start(*arguments)
+
+    monkeypatch.setattr(Standby, "__init__", start_all_but_spares)
+    assert [docker("load", "exit", 4).facts.exit_code for _ in range(3)] == [4, 4, 4]
 
 
 def test_a_spare_never_shows_a_folder_that_was_replaced(docker, client, owner, tmp_path):

@@ -12,7 +12,7 @@ from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 
-from judgeline.errors import HostError
+from judgeline.errors import InfrastructureError
 from judgeline.sandbox.docker.shape import Shape
 from judgeline.sandbox.docker.standby import Standby
 
@@ -73,7 +73,7 @@ class Pool:
     def _if_usable(self, spare: Future[Standby] | None) -> Standby | None:
         """A spare may date from before an outage of the engine, which must not fail this run."""
         if spare is not None:
-            with suppress(HostError):
+            with suppress(InfrastructureError):
                 standby = spare.result()
                 if standby.is_waiting():
                     return standby
