@@ -1,6 +1,8 @@
 """`judgeline serve`."""
 
 import asyncio
+import signal
+import sys
 
 import click
 
@@ -12,6 +14,9 @@ from services.stages import STAGES
 @click.argument("stage", type=click.Choice(list(STAGES)))
 def command(stage: str) -> None:
     """Run one STAGE, configured by JUDGELINE_* variables, until SIGINT or SIGTERM."""
+    # Until the stage listens for them itself. Process 1 of a container would ignore SIGTERM.
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: sys.exit())
     start = import_for_good(STAGES[stage]).start
     from services.runtime.serve import serve
 

@@ -22,6 +22,13 @@ async def start(runtime):
 notify.start = start
 main()
 """
+SIGNALLED_WHILE_IMPORTING = """
+import signal, sys
+from judgeline_cli.main import main
+
+sys.addaudithook(lambda e, a: e == "import" and a[0] == "pydantic" and signal.raise_signal({}))
+main()
+"""
 
 
 @pytest.fixture(scope="module")
@@ -38,6 +45,13 @@ def reasons_to_stop(stage):
 def test_a_stage_names_the_signal_that_stops_it(bare):
     stage = bare.start("notify")
     assert (stage.stop(signal.SIGINT), reasons_to_stop(stage)) == (0, ["SIGINT"])
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_stops_a_stage_that_is_still_loading(bare, number):
+    command = (sys.executable, "-c", SIGNALLED_WHILE_IMPORTING.format(int(number)))
+    stage = bare.launch("notify", command=command)
+    assert (stage.process.wait(PATIENCE_SECONDS), stage.log) == (0, "")
 
 
 @pytest.mark.parametrize(
