@@ -64,6 +64,7 @@ static void set_limits(const struct request *request) {
     limit(RLIMIT_DATA, RLIM_INFINITY);
     limit(RLIMIT_FSIZE, RLIM_INFINITY);
     limit(RLIMIT_CPU, RLIM_INFINITY);
+    limit(RLIMIT_NPROC, RLIM_INFINITY); /* it counts every run together */
 }
 
 static void reset_signals(bool ignore_sigpipe) {
@@ -86,6 +87,11 @@ void program_prepare(const struct request *request, const int stdio[3]) {
     reset_signals(request->ignore_sigpipe);
 }
 
+static bool is_the_hosts_fault(int error) {
+    return error == EACCES || error == ETXTBSY || error == EAGAIN || error == EMFILE ||
+           error == ENFILE || error == EIO;
+}
+
 void program_execute(const struct request *request) {
     environ = request->environment;
     const char *command = request->argv[0];
@@ -93,7 +99,7 @@ void program_execute(const struct request *request) {
 
     /* A source can ask for a binary that no kernel loads. That is the program's own failure. */
     int error = errno;
-    if (error != EACCES && error != ETXTBSY && strchr(command, '/') && access(command, X_OK) == 0) {
+    if (!is_the_hosts_fault(error) && strchr(command, '/') && access(command, X_OK) == 0) {
         dprintf(STDERR_FILENO, "%s cannot be loaded: %s\n", command, strerror(error));
         _exit(EXIT_CANNOT_EXECUTE);
     }

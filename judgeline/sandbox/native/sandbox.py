@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from judgeline.errors import HostError, InfrastructureError
 from judgeline.sandbox.interface import Container, RunSpec
+from judgeline.sandbox.native.ceilings import ceiling_warnings
 from judgeline.sandbox.native.cgroups import CgroupUnavailable, Hierarchy, find_hierarchy
 from judgeline.sandbox.native.container import NativeContainer
 from judgeline.sandbox.native.jail import start_jail
@@ -27,6 +28,7 @@ class NativeSandbox:
         else:
             self.isolation = f"native/cgroup-v{self._hierarchy.version}"
             self.warnings = self._jail.warnings
+        self.warnings += ceiling_warnings()
 
     def start(self, spec: RunSpec) -> Container:
         try:
