@@ -3,7 +3,7 @@
 import json
 from collections import defaultdict
 
-from judgeline.sandbox.native.own_cgroups import own_cgroups
+from judgeline.sandbox.own_cgroups import own_cgroups
 from judgeline.scoring.standings import as_ordinal
 from tests.chaos.workload import SEEDS_OF_PHASE, TRIAL, standings
 from tests.support.processes import is_running

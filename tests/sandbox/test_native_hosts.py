@@ -20,8 +20,8 @@ from judgeline.sandbox.backends import open_sandbox
 from judgeline.sandbox.checkup import check_sandbox
 from judgeline.sandbox.launcher_path import launcher_path
 from judgeline.sandbox.native.bubblewrap import find_bubblewrap
-from judgeline.sandbox.native.own_cgroups import UNIFIED, own_cgroups
 from judgeline.sandbox.native.remedies import explain_failure
+from judgeline.sandbox.own_cgroups import UNIFIED, own_cgroups
 from judgeline_cli.commands import doctor
 from tests.support.sandbox import ROOMY, deny_cgroups, public_folder
 

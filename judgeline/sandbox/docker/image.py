@@ -15,7 +15,7 @@ from docker.errors import ImageNotFound
 from judgeline.errors import HostError
 from judgeline.sandbox.docker.engine import Engine
 from judgeline.sandbox.interface import Mount
-from judgeline.sandbox.native.bubblewrap import ETC_FILES, SYSTEM_PATHS
+from judgeline.sandbox.system import ETC_FILES, SYSTEM_PATHS
 
 REPOSITORY = "judgeline-sandbox"
 

@@ -22,7 +22,7 @@ from judgeline.sandbox.docker.shape import Shape, host_config
 from judgeline.sandbox.docker.staging import Stage
 from judgeline.sandbox.interface import Mount, RunSpec
 from judgeline.sandbox.launcher_path import launcher_path
-from judgeline.sandbox.native.bubblewrap import SANDBOX_ID
+from judgeline.sandbox.system import SANDBOX_ID
 
 PATIENCE_SECONDS = 60
 _LAUNCHER = "/.launcher"

@@ -9,28 +9,9 @@ from functools import cache
 from pathlib import Path
 
 from judgeline.errors import HostError
+from judgeline.sandbox.system import SANDBOX_ID, SYSTEM_PATHS
 
 OLDEST_VERSION = (0, 5)
-SANDBOX_ID = 65534
-
-ETC_FILES = {
-    "passwd": f"sandbox:x:{SANDBOX_ID}:{SANDBOX_ID}::/tmp:/bin/sh\n",
-    "group": f"sandbox:x:{SANDBOX_ID}:\n",
-    "hosts": "127.0.0.1 localhost sandbox\n",
-    "empty": "",
-}
-
-# Not all of /usr: applications and their data live in /usr/local, /usr/share and /usr/src.
-SYSTEM_PATHS = (
-    "/usr/bin",
-    "/usr/lib",
-    "/usr/lib64",
-    "/bin",
-    "/lib",
-    "/lib64",
-    "/etc/alternatives",
-    "/etc/ld.so.cache",
-)
 _DEVICES = ("null", "zero", "full", "random", "urandom")
 _DEVICE_LINKS = {"fd": "", "stdin": "/0", "stdout": "/1", "stderr": "/2"}
 _CAPABILITIES = (

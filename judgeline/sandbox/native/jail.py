@@ -11,10 +11,11 @@ from contextlib import ExitStack, suppress
 from judgeline.errors import HostError, InfrastructureError
 from judgeline.sandbox.interface import RunLimits, RunSpec
 from judgeline.sandbox.launcher_path import launcher_path
-from judgeline.sandbox.native.bubblewrap import ETC_FILES, find_bubblewrap, jail_options
+from judgeline.sandbox.native.bubblewrap import find_bubblewrap, jail_options
 from judgeline.sandbox.native.cgroups import Hierarchy, SandboxCgroup
 from judgeline.sandbox.native.container import NativeContainer
 from judgeline.sandbox.native.remedies import explain_failure
+from judgeline.sandbox.system import ETC_FILES
 
 _PROBE = RunSpec(("/bin/sh",), RunLimits(10_000, 10_000, 64 << 20), held=True)
 _LOG_BYTES = 4096

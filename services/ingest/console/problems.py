@@ -7,6 +7,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request, Response
 
 from contracts.studies import TrialRequested
+from judgeline.analysis.trial import MEASURED_TYPE
 from services.ingest.api import contests, studies
 from services.ingest.api.access import Given
 from services.ingest.api.problems import list_problems
@@ -24,7 +25,11 @@ async def problems(request: Request, services: Given, _: Visiting) -> Response:
     marathons = [each.problem_id for each in found if (each.type or "").startswith("marathon@")]
     rules = await asyncio.gather(*map(services.runtime.marathons.rules, marathons))
     return await page(
-        request, "problems.html", problems=found, rules=dict(zip(marathons, rules, strict=True))
+        request,
+        "problems.html",
+        problems=found,
+        rules=dict(zip(marathons, rules, strict=True)),
+        measured_type=MEASURED_TYPE,
     )
 
 
