@@ -5,8 +5,8 @@ import secrets
 import shutil
 import subprocess
 import sys
-import threading
 import tarfile
+import threading
 from contextlib import closing
 
 import pytest
