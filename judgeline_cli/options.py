@@ -52,6 +52,8 @@ sandbox_option = click.option(
     type=click.Choice(BACKENDS),
     default="native",
     show_default=True,
+    envvar="JUDGELINE_SANDBOX",
+    show_envvar=True,
     help="What isolates the programs.",
 )
 slots_option = click.option(

@@ -5,14 +5,12 @@ import sys
 from pathlib import Path
 
 import click
-from click.core import ParameterSource
 
 from judgeline.sandbox.backends import open_sandbox
 from judgeline_cli import options
 from judgeline_cli.terminal import note
 from services.local.data_folder import DataFolder
 from services.local.pipeline import run_pipeline
-from services.runtime.settings import WorkerSettings
 
 
 @click.command()
@@ -32,15 +30,12 @@ from services.runtime.settings import WorkerSettings
 )
 @options.slots_option
 @options.sandbox_option
-@click.pass_context
-def command(ctx: click.Context, data: Path, port: int, slots: int | None, sandbox: str) -> None:
+def command(data: Path, port: int, slots: int | None, sandbox: str) -> None:
     """Start RabbitMQ, MongoDB and every stage on loopback, and restart whatever dies.
 
     DIR/endpoints.json appears when all is ready. SIGINT or SIGTERM stops it all. The stages
     inherit your JUDGELINE_* variables.
     """
-    if ctx.get_parameter_source("sandbox") is ParameterSource.DEFAULT:
-        sandbox = WorkerSettings.read().sandbox
     with DataFolder.claim(data) as folder:
         settings = _sandbox_settings(sandbox)
         if slots:

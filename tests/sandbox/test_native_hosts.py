@@ -50,6 +50,13 @@ def test_doctor_tries_every_limit(sandbox):
     assert report["enforces_all"] == (not sandbox.warnings)
 
 
+def test_the_variable_chooses_the_back_end_unless_the_option_does(monkeypatch, tmp_path):
+    monkeypatch.setenv("JUDGELINE_SANDBOX", "gvisor")
+    monkeypatch.setenv("JUDGELINE_DOCKER_HOST", f"unix://{tmp_path}/absent.sock")
+    assert json.loads(ask_doctor("--json", status=3))["sandbox"] == "gvisor"
+    assert json.loads(ask_doctor("--json", "--sandbox", "native"))["sandbox"] == "native"
+
+
 def test_doctor_notices_a_limit_that_does_not_hold(sandbox):
     class Generous:
         isolation, warnings = "generous", ()
