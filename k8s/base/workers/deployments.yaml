@@ -24,6 +24,6 @@ spec:
       containers:
         - name: stage
           args: [judgeline, serve, execute]
-          resources: {requests: {cpu: "1", memory: 4Gi}, limits: {memory: 4Gi}}
+          resources: {requests: {cpu: "1", memory: 5Gi}, limits: {memory: 5Gi}}
           envFrom:
             - configMapRef: {name: judgeline-settings}

@@ -17,4 +17,4 @@ spec:
     spec:
       containers:
         - name: stage
-          resources: {requests: {cpu: "4", memory: 13Gi}, limits: {memory: 13Gi}}
+          resources: {requests: {cpu: "4", memory: 17Gi}, limits: {memory: 17Gi}}
