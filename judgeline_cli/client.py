@@ -46,6 +46,7 @@ class Client:
             base_url=address,
             headers={"Authorization": f"Bearer {token}"},
             timeout=TIMEOUT,
+            verify=httpx.create_ssl_context(trust_env=address.scheme == "https"),
             # A proxy cannot reach our loopback, and must not see the token.
             trust_env=not _is_loopback(address.host),
         )
@@ -94,6 +95,8 @@ class Client:
             raise Unavailable(f"{self._shown_url} cannot answer now: {message}")
         if response.status_code == httpx.codes.UNAUTHORIZED:
             message = f"{self._shown_url} does not accept the token: {message}"
+        elif detail is None and response.status_code == httpx.codes.REQUEST_ENTITY_TOO_LARGE:
+            message = f"a proxy at {self._shown_url} refuses a body this large: raise its limit"
         elif detail is None:
             message = f"{self._shown_url} does not answer as Judgeline does ({status})"
         raise Refused(response.status_code, message)

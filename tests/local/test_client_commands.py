@@ -1,10 +1,13 @@
 import json
 import shutil
 import socket
+import ssl
 from pathlib import Path
 
 import pytest
 
+from tests.support import tls
+from tests.support.outside import WebServer
 from tests.support.up import run_judgeline
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -101,6 +104,19 @@ def test_variables_name_the_server_and_loopback_skips_the_proxy(up):
     assert right.returncode == 0, right.stderr
     assert wrong.returncode == 2
     assert "does not accept the token" in wrong.stderr
+
+
+def test_a_proxy_with_a_private_authority_is_reached_and_its_body_limit_named(tmp_path):
+    ca, context = tls.authority(tmp_path, "ca"), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(tls.issued_by(ca, "proxy").with_suffix(".pem"))
+    with WebServer(context) as proxy:
+        proxy.routes["/v1/problems/big"] = lambda _: (413, b"<html>Too large</html>")
+        env = {"JUDGELINE_URL": proxy.url, "JUDGELINE_TOKEN": "t"}
+        add = ("problem", "add", DISTINCT, "--id", "big")
+        assert "CERTIFICATE_VERIFY_FAILED" in run_judgeline(*add, env=env).stderr
+        done = run_judgeline(*add, env=env | {"SSL_CERT_FILE": str(ca)})
+    assert done.returncode == 2
+    assert "refuses a body this large" in done.stderr
 
 
 @pytest.mark.parametrize(

@@ -63,7 +63,7 @@ class WebServer:
     A body is bytes, or an iterable of them.
     """
 
-    def __init__(self):
+    def __init__(self, tls=None):
         self.routes, self.requests = {}, []
         outer = self
 
@@ -81,13 +81,15 @@ class WebServer:
                     for chunk in [body] if isinstance(body, bytes) else body:
                         self.wfile.write(chunk)
 
-            do_POST = do_GET
+            do_POST = do_PUT = do_GET
 
             def log_message(self, *arguments):
                 pass
 
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-        self.url = f"http://127.0.0.1:{self._server.server_port}"
+        if tls:
+            self._server.socket = tls.wrap_socket(self._server.socket, server_side=True)
+        self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self._server.server_port}"
 
     def __enter__(self):
         threading.Thread(target=self._server.serve_forever, args=(0.02,), daemon=True).start()
