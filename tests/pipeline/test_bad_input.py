@@ -136,6 +136,11 @@ def test_the_same_id_with_other_content_is_refused(pipeline, problem_id):
     assert pipeline.status(event["submission_id"])["verdict"] == "accepted"
 
 
+def test_a_trailing_slash_sends_no_source_on_to_another_address(pipeline, problem_id):
+    reply = pipeline.http.post("/v1/submissions/", json=submission(problem_id))
+    assert (reply.status_code, reply.headers.get("Location")) == (404, None)
+
+
 def test_a_bad_package_is_refused_by_file_and_cause(pipeline, tmp_path):
     package = shutil.copytree(EXAMPLES / "staircase", tmp_path / "staircase")
     (package / "data/secret/small/2.ans").unlink()

@@ -84,6 +84,8 @@ def api_app() -> FastAPI:
         openapi_url="/v1/openapi.json",
         docs_url=None,
         redoc_url=None,
+        # Behind a TLS proxy, the redirect would have a client send its body again over http.
+        redirect_slashes=False,
         responses={"default": {"model": Error, "description": "The request failed."}},
     )
     app.add_middleware(BodyGuard)

@@ -113,6 +113,7 @@ def test_a_bad_address_gets_a_page_that_says_why(pipeline, scene):
     operator = signed_in(pipeline, "operator")
     for address, status, words in [
         (url("nowhere"), 404, "Not Found"),
+        (url("submissions") + "/", 404, "Not Found"),
         (url("submissions", mode="practice"), 422, "mode: "),
         (url("submissions", after="x"), 422, "after: "),
         (url("submissions", scene.entry, skip=-1), 422, "skip: "),
