@@ -43,6 +43,11 @@ def test_a_hard_limit_is_named_in_a_warning(ulimit, specimens):
     assert f"hard `ulimit {ulimit[:2]}`" in said_under(ulimit, specimens)
 
 
+@pytest.mark.skipif(os.geteuid() != 0, reason="the limit would stop this user's own processes")
+def test_a_process_limit_that_a_few_runs_would_fill_is_named(specimens):
+    assert "hard `ulimit -u`" in said_under("-u 1024", specimens)
+
+
 def test_a_soft_limit_does_not_reach_the_program(specimens):
     assert said_under("-S -s 8192", specimens).split() == ["exit", "code", "0"]
 

@@ -171,7 +171,7 @@ def test_cgroups_are_found_wherever_they_are_mounted(tmp_path, cgroup, mount, ex
 
 # Everything is imported first, because that user may not be able to read this Python.
 AS_ORDINARY_USER = """
-import os
+import os, resource
 import judgeline.sandbox.native.sandbox
 from judgeline_cli.commands.doctor import command
 
@@ -179,11 +179,12 @@ if os.geteuid() == 0:
     os.setgroups([])
     os.setgid(54321)
     os.setuid(54321)
+resource.setrlimit(resource.RLIMIT_NPROC, (3, resource.getrlimit(resource.RLIMIT_NPROC)[1]))
 command(["--json"])
 """
 
 
-def test_an_ordinary_user_can_judge():
+def test_an_ordinary_user_can_judge_even_under_a_soft_process_limit():
     with tempfile.TemporaryDirectory(dir="/tmp") as name:
         folder = public_folder(Path(name))
         launcher = shutil.copy(launcher_path(), folder)

@@ -1,8 +1,11 @@
-"""Hard resource limits that every run inherits from us, and that could fail a right program."""
+"""Resource limits that every run inherits from us, and that could fail a right program."""
 
+import os
 import resource
 
-_LEAST_COUNT = 1024
+_LEAST_FILES = 1024
+# One count serves all of a user's threads: a compiler or a JVM on each core, and the servers.
+_LEAST_THREADS = 256 * len(os.sched_getaffinity(0)) + 1024
 # Each limit's flag for `ulimit`, its name in systemd, and the least that does no harm.
 _NEEDS = {
     resource.RLIMIT_STACK: ("s", "STACK", None),
@@ -10,9 +13,15 @@ _NEEDS = {
     resource.RLIMIT_DATA: ("d", "DATA", None),
     resource.RLIMIT_FSIZE: ("f", "FSIZE", None),
     resource.RLIMIT_CPU: ("t", "CPU", None),
-    resource.RLIMIT_NPROC: ("u", "NPROC", _LEAST_COUNT),
-    resource.RLIMIT_NOFILE: ("n", "NOFILE", _LEAST_COUNT),
+    resource.RLIMIT_NPROC: ("u", "NPROC", _LEAST_THREADS),
+    resource.RLIMIT_NOFILE: ("n", "NOFILE", _LEAST_FILES),
 }
+
+
+def lift_soft_process_limit() -> None:
+    """A user namespace keeps its creator's soft limit as a ceiling, so the launcher is too late."""
+    _, ceiling = resource.getrlimit(resource.RLIMIT_NPROC)
+    resource.setrlimit(resource.RLIMIT_NPROC, (ceiling, ceiling))
 
 
 def ceiling_warnings() -> tuple[str, ...]:
