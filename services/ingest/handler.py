@@ -37,21 +37,24 @@ class IngestHandler:
         await self._refuse(delivery, Refusal(field, str(error)))
 
     async def _was_accepted(self, delivery: Delivery) -> bool:
-        submission_id = as_id(_legible_fields(delivery).get("submission_id"))
-        judgings = self.runtime.store.judgings
-        return submission_id is not None and bool(await judgings.of_submission(submission_id))
+        """Its source is not compared: reading that may be what kills us."""
+        fields = _legible_fields(delivery)
+        if (submission_id := as_id(fields.get("submission_id"))) is None:
+            return False
+        sender = as_id(fields.get("problem_id")), _member_id(fields)
+        judgings = await self.runtime.store.judgings.of_submission(submission_id)
+        return any((judging.problem_id, judging.member_id) == sender for judging in judgings)
 
     async def _refuse(self, delivery: Delivery, refusal: Refusal) -> None:
         kept = await self.runtime.flow.set_aside(delivery.queue, delivery.body, str(refusal))
         fields = _legible_fields(delivery)
-        member = fields.get("member")
         await self.runtime.bus.announce(
             SubmissionRefused(
                 event_id=event_id_of(SubmissionRefused.routing_key, kept.id),
                 occurred_at=kept.at,
                 submission_id=as_id(fields.get("submission_id")),
                 problem_id=as_id(fields.get("problem_id")),
-                member_id=as_id(member.get("id")) if isinstance(member, dict) else None,
+                member_id=_member_id(fields),
                 metadata=as_metadata(fields.get("metadata")),
                 field=refusal.field,
                 reason=str(refusal),
@@ -63,3 +66,8 @@ class IngestHandler:
 def _legible_fields(delivery: Delivery) -> dict[str, Any]:
     fields = legible(delivery.body)
     return as_submission_received(fields) or fields
+
+
+def _member_id(fields: dict[str, Any]) -> str | None:
+    member = fields.get("member")
+    return as_id(member.get("id")) if isinstance(member, dict) else None

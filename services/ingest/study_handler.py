@@ -23,6 +23,7 @@ from services.runtime.runtime import Runtime
 from services.runtime.studies import StudyFlow
 from services.store.documents import now
 from services.store.outbox import Item
+from services.store.studies import StudyRecord
 
 
 @dataclass(frozen=True)
@@ -45,11 +46,27 @@ class StudyRequestHandler:
         except StudyRefused as refusal:
             await self._decline(delivery, refusal)
         else:
-            if study.revision == 0 or study.ending:
-                await StudyFlow(self.runtime).dispatch(study)
+            await self._carry_on(study)
 
     async def give_up(self, delivery: Delivery, error: InfrastructureError) -> None:
-        await self._set_aside(delivery, error.cause, str(error))
+        if study := await self._accepted_earlier(delivery):
+            await self.runtime.flow.set_aside(delivery.queue, delivery.body, str(error))
+            await self._carry_on(study)
+        else:
+            await self._set_aside(delivery, error.cause, str(error))
+
+    async def _carry_on(self, study: StudyRecord) -> None:
+        if study.revision == 0 or study.ending:
+            await StudyFlow(self.runtime).dispatch(study)
+
+    async def _accepted_earlier(self, delivery: Delivery) -> StudyRecord | None:
+        fields = legible(delivery.body)
+        try:
+            if delivery.queue == TRIALS_QUEUE:
+                return await self.orders.known_trial(TrialRequested.model_validate(fields))
+            return await self.orders.known_analysis(AnalysisRequested.model_validate(fields))
+        except (ValidationError, StudyRefused):
+            return None
 
     async def _set_aside(self, delivery: Delivery, cause: str, detail: str) -> None:
         kept = await self.runtime.flow.set_aside(delivery.queue, delivery.body, detail)

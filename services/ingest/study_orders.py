@@ -43,10 +43,17 @@ class StudyOrders:
         """The stored study, for the caller to dispatch."""
         studies, key = self.runtime.store.studies, study_id("trial", request.trial_id)
         study = await studies.get(key) or await studies.insert_once(await self._trial(key, request))
-        same_version = request.problem_version in (None, study.pin.version)
-        if study.problem_id != request.problem_id or not same_version:
+        if not _is_asked_for(study, request):
             raise StudyRefused("id_taken", "A trial of another problem or version has this id.")
         return study
+
+    async def known_trial(self, request: TrialRequested) -> StudyRecord | None:
+        study = await self.runtime.store.studies.get(study_id("trial", request.trial_id))
+        return study if study and _is_asked_for(study, request) else None
+
+    async def known_analysis(self, request: AnalysisRequested) -> StudyRecord | None:
+        judging = await self.judging_for(request)
+        return await self.runtime.store.studies.get(study_id("analysis", judging.id))
 
     async def analysis(self, request: AnalysisRequested) -> StudyRecord:
         store, judging = self.runtime.store, await self.judging_for(request)
@@ -106,6 +113,11 @@ class StudyOrders:
         if version := await store.versions.get(version_id(problem_id, number)):
             return version
         raise StudyRefused("not_found", f"The problem {problem_id!r} has no version {number}.")
+
+
+def _is_asked_for(trial: StudyRecord, request: TrialRequested) -> bool:
+    same_version = request.problem_version in (None, trial.pin.version)
+    return trial.problem_id == request.problem_id and same_version
 
 
 def _idle_route(pin: Pin, toolchains: tuple[str, ...]) -> Route:

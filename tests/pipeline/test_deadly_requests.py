@@ -1,40 +1,73 @@
-"""A platform's message that kills ingest again and again is still answered."""
+"""A platform's message that kills ingest again and again is still answered, and only once."""
+
+from functools import partial
+
+import pytest
 
 from contracts.topology import ANALYSES_QUEUE, INGEST_QUEUE, MAX_DELIVERIES, TRIALS_QUEUE
+from tests.support.packages import DOUBLE
 from tests.support.pipeline import running_pipeline, submission
+from tests.support.studies import SQUARE, add_package, model_package, squares
 from tests.support.up import eventually
 
 
-def kill_ingest_with(platform, queue):
-    """The queue's one message."""
-    for _ in range(MAX_DELIVERIES):
-        eventually(lambda: platform.take_and_die(queue))
+@pytest.fixture(scope="module")
+def pipeline(servers, tmp_path_factory):
+    with running_pipeline(servers, tmp_path_factory.mktemp("pipeline")) as running:
+        yield running
 
 
-def test_each_is_kept_and_refused_unless_it_had_been_accepted(servers, tmp_path):
-    with running_pipeline(servers, tmp_path, ["ingest"]) as pipeline:
-        platform, accepted, new = pipeline.platform, submission("sums"), submission("sums")
-        pipeline.http.post("/v1/submissions", json=accepted).raise_for_status()
+def deliver_for_the_last_time(pipeline, requests):
+    """`requests` holds one message for each of some queues."""
+    platform, set_aside = pipeline.platform, pipeline.database.set_aside
+    expected = set_aside.count_documents({}) + len(requests)
+    pipeline["ingest"].stop()
+    for queue, body in requests.items():
+        platform.send_to_queue(queue, body)
+        for _ in range(MAX_DELIVERIES):
+            eventually(lambda queue=queue: platform.take_and_die(queue))
+    pipeline.start("ingest")
+    eventually(lambda: set_aside.count_documents({}) == expected)
 
-        def deliver_for_the_last_time(requests):
-            pipeline["ingest"].stop()
-            for queue, body in requests.items():
-                platform.send_to_queue(queue, body)
-                kill_ingest_with(platform, queue)
-            pipeline.start("ingest")
 
-        deliver_for_the_last_time({INGEST_QUEUE: accepted})
-        eventually(lambda: pipeline.database.set_aside.count_documents({}) == 1)
-        deliver_for_the_last_time(
-            {
-                INGEST_QUEUE: new,
-                TRIALS_QUEUE: {"trial_id": "deadly", "problem_id": "sums"},
-                ANALYSES_QUEUE: {"submission_id": "deadly"},
-            }
-        )
-        refusal = platform.event("submission.refused", submission_id=new["submission_id"])
-        assert "delivered 12 times" in refusal["reason"]
-        assert platform.events("submission.refused") == [refusal]
-        for kind in ("trial", "analysis"):
-            assert platform.event(f"{kind}.finished")["result"]["cause"] == "worker_lost"
-        assert pipeline.database.set_aside.count_documents({}) == 4
+@pytest.fixture(scope="module")
+def accepted(pipeline, tmp_path_factory):
+    """A request for each queue, carried out to its event."""
+    modelled = add_package(pipeline, tmp_path_factory.mktemp("p"), model_package({"a.py": DOUBLE}))
+    platform, event = pipeline.platform, submission(pipeline.add_problem(squares()), SQUARE)
+    trial = {"trial_id": "accepted", "problem_id": modelled}
+    analysis = {"submission_id": event["submission_id"]}
+    platform.publish(event)
+    platform.ending(event["submission_id"])
+    for kind, request in (("trial", trial), ("analysis", analysis)):
+        platform.publish(request, f"{kind}.requested")
+        platform.event(f"{kind}.finished", **request)
+    return {INGEST_QUEUE: event, TRIALS_QUEUE: trial, ANALYSES_QUEUE: analysis}
+
+
+def test_a_new_one_is_kept_and_refused(pipeline):
+    new, platform = submission("sums"), pipeline.platform
+    trial, analysis = {"trial_id": "deadly", "problem_id": "sums"}, {"submission_id": "deadly"}
+    requests = {INGEST_QUEUE: new, TRIALS_QUEUE: trial, ANALYSES_QUEUE: analysis}
+    deliver_for_the_last_time(pipeline, requests)
+    refusal = platform.event("submission.refused", submission_id=new["submission_id"])
+    assert "delivered 12 times" in refusal["reason"]
+    assert platform.event("trial.finished", **trial)["result"]["cause"] == "worker_lost"
+    assert platform.event("analysis.finished", **analysis)["result"]["cause"] == "worker_lost"
+
+
+def test_an_accepted_one_keeps_its_answer_and_another_with_its_id_is_refused(pipeline, accepted):
+    platform, event, trial = pipeline.platform, accepted[INGEST_QUEUE], accepted[TRIALS_QUEUE]
+    deliver_for_the_last_time(pipeline, accepted)
+    for kind, queue in (("trial", TRIALS_QUEUE), ("analysis", ANALYSES_QUEUE)):
+        answers = partial(platform.events, f"{kind}.finished", **accepted[queue])
+        platform.wait_until(lambda answers=answers: answers()[1:])
+        assert all(answer == answers()[0] for answer in answers())
+
+    other_trial = trial | {"problem_id": "other"}
+    deliver_for_the_last_time(
+        pipeline, {INGEST_QUEUE: event | {"member": {"id": "other"}}, TRIALS_QUEUE: other_trial}
+    )
+    assert platform.event("trial.finished", **other_trial)["result"]["cause"] == "worker_lost"
+    refusal = platform.event("submission.refused", member_id="other")
+    assert platform.events("submission.refused", submission_id=event["submission_id"]) == [refusal]
