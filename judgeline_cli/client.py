@@ -3,6 +3,7 @@
 import functools
 import ipaddress
 import os
+import ssl
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -46,7 +47,7 @@ class Client:
             base_url=address,
             headers={"Authorization": f"Bearer {token}"},
             timeout=TIMEOUT,
-            verify=httpx.create_ssl_context(trust_env=address.scheme == "https"),
+            verify=_trusted_authorities(address),
             # A proxy cannot reach our loopback, and must not see the token.
             trust_env=not _is_loopback(address.host),
         )
@@ -160,6 +161,13 @@ def _parse_url(url: str) -> httpx.URL:
     if address.scheme not in ("http", "https") or not address.host:
         raise InputError("JUDGELINE_URL must start with http:// or https:// and a host")
     return address
+
+
+def _trusted_authorities(address: httpx.URL) -> ssl.SSLContext:
+    try:
+        return httpx.create_ssl_context(trust_env=address.scheme == "https")
+    except OSError as error:
+        raise InputError(f"SSL_CERT_FILE names no file of certificates: {error}") from error
 
 
 def _is_loopback(host: str) -> bool:

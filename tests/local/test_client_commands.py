@@ -119,6 +119,14 @@ def test_a_proxy_with_a_private_authority_is_reached_and_its_body_limit_named(tm
     assert "refuses a body this large" in done.stderr
 
 
+@pytest.mark.parametrize("path", ["/no/such/file", __file__], ids=["missing", "not-pem"])
+def test_an_unusable_file_of_authorities_is_named(path):
+    env = {"JUDGELINE_URL": "https://127.0.0.1:1", "JUDGELINE_TOKEN": "t", "SSL_CERT_FILE": path}
+    done = run_judgeline("problem", "add", DISTINCT, "--id", "any", env=env)
+    assert done.returncode == 2
+    assert "SSL_CERT_FILE names no file of certificates" in done.stderr
+
+
 @pytest.mark.parametrize(
     ("url", "cause"), [("", "--data DIR"), ("judge:80", "must start with http://")]
 )
