@@ -1,8 +1,8 @@
 """`judgeline serve`."""
 
 import asyncio
+import os
 import signal
-import sys
 
 import click
 
@@ -16,7 +16,8 @@ def command(stage: str) -> None:
     """Run one STAGE, configured by JUDGELINE_* variables, until SIGINT or SIGTERM."""
     # Until the stage listens for them itself. Process 1 of a container would ignore SIGTERM.
     for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: sys.exit())
+        # Python drops a SystemExit raised inside a finalizer, and imports run many.
+        signal.signal(number, lambda *_: os._exit(0))
     start = import_for_good(STAGES[stage]).start
     from services.runtime.serve import serve
 

@@ -26,7 +26,11 @@ SIGNALLED_WHILE_IMPORTING = """
 import signal, sys
 from judgeline_cli.main import main
 
-sys.addaudithook(lambda e, a: e == "import" and a[0] == "pydantic" and signal.raise_signal({}))
+class Finalized:
+    def __del__(self):
+        signal.raise_signal({})
+
+sys.addaudithook(lambda event, about: event == "import" and about[0] == "pydantic" and Finalized())
 main()
 """
 
