@@ -1,5 +1,6 @@
 """Fixtures that every area shares. None starts anything until a test asks for it."""
 
+import os
 from contextlib import closing
 
 import pytest
@@ -11,6 +12,11 @@ from tests.support.servers import amqp_url, mongo_url, own_servers, servers  # n
 from tests.support.skips import pytest_make_collect_report, pytest_runtest_makereport  # noqa: F401
 
 SLOW_AREAS = ("chaos", "pipeline", "local", "deployment", "promises", "toolchains", "sandbox")
+
+
+def pytest_configure():
+    """The commands that tests start would obey a developer's own choice."""
+    os.environ.pop("JUDGELINE_SANDBOX", None)
 
 
 def pytest_collection_modifyitems(items):
