@@ -45,15 +45,24 @@ def accepted(pipeline, tmp_path_factory):
     return {INGEST_QUEUE: event, TRIALS_QUEUE: trial, ANALYSES_QUEUE: analysis}
 
 
-def test_a_new_one_is_kept_and_refused(pipeline):
-    new, platform = submission("sums"), pipeline.platform
-    trial, analysis = {"trial_id": "deadly", "problem_id": "sums"}, {"submission_id": "deadly"}
-    requests = {INGEST_QUEUE: new, TRIALS_QUEUE: trial, ANALYSES_QUEUE: analysis}
-    deliver_for_the_last_time(pipeline, requests)
-    refusal = platform.event("submission.refused", submission_id=new["submission_id"])
-    assert "delivered 12 times" in refusal["reason"]
-    assert platform.event("trial.finished", **trial)["result"]["cause"] == "worker_lost"
-    assert platform.event("analysis.finished", **analysis)["result"]["cause"] == "worker_lost"
+def test_each_is_kept_and_refused_unless_it_had_been_accepted(servers, tmp_path):
+    """Ingest runs alone, so the accepted submission has no verdict yet."""
+    with running_pipeline(servers, tmp_path, ["ingest"]) as pipeline:
+        platform, accepted, new = pipeline.platform, submission("sums"), submission("sums")
+        pipeline.http.post("/v1/submissions", json=accepted).raise_for_status()
+        deliver_for_the_last_time(pipeline, {INGEST_QUEUE: accepted})
+        requests = {
+            INGEST_QUEUE: new,
+            TRIALS_QUEUE: {"trial_id": "deadly", "problem_id": "sums"},
+            ANALYSES_QUEUE: {"submission_id": "deadly"},
+        }
+        deliver_for_the_last_time(pipeline, requests)
+        refusal = platform.event("submission.refused", submission_id=new["submission_id"])
+        assert "delivered 12 times" in refusal["reason"]
+        assert platform.events("submission.refused") == [refusal]
+        for kind in ("trial", "analysis"):
+            assert platform.event(f"{kind}.finished")["result"]["cause"] == "worker_lost"
+        assert pipeline.database.set_aside.count_documents({}) == 4
 
 
 def test_an_accepted_one_keeps_its_answer_and_another_with_its_id_is_refused(pipeline, accepted):
