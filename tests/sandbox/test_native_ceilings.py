@@ -28,6 +28,9 @@ with closing(open_sandbox()) as sandbox:
     except HostError as error:
         print(error)
 """
+needs_root = pytest.mark.skipif(
+    os.geteuid() != 0, reason="the limit would stop this user's own processes"
+)
 
 
 def said_under(ulimit, specimens):
@@ -43,7 +46,7 @@ def test_a_hard_limit_is_named_in_a_warning(ulimit, specimens):
     assert f"hard `ulimit {ulimit[:2]}`" in said_under(ulimit, specimens)
 
 
-@pytest.mark.skipif(os.geteuid() != 0, reason="the limit would stop this user's own processes")
+@needs_root
 def test_a_process_limit_that_a_few_runs_would_fill_is_named(specimens):
     assert "hard `ulimit -u`" in said_under("-u 1024", specimens)
 
@@ -52,7 +55,7 @@ def test_a_soft_limit_does_not_reach_the_program(specimens):
     assert said_under("-S -s 8192", specimens).split() == ["exit", "code", "0"]
 
 
-@pytest.mark.skipif(os.geteuid() != 0, reason="the limit would stop this user's own processes")
+@needs_root
 def test_a_host_without_room_for_a_process_is_not_the_programs_fault(native, specimens):
     """The kernel counts all the processes of the user that every run shares."""
     with native.start("/bin/sh", "-c", "echo; read _", stdin=PIPE) as other:
