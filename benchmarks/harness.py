@@ -1,5 +1,6 @@
 """What a benchmark module needs. Each has `measure() -> Iterable[Figure]`."""
 
+import os
 import statistics
 import time
 from collections.abc import Callable
@@ -27,6 +28,13 @@ class Figure:
     @property
     def missed(self) -> bool:
         return self.target is not None and self.ratio > self.target
+
+
+def first_release() -> str:
+    """The `judgeline` command of release 0.1.0, which some benchmarks have as their baseline."""
+    if command := os.environ.get("JUDGELINE_FIRST_RELEASE"):
+        return command
+    raise Unavailable("set JUDGELINE_FIRST_RELEASE to the `judgeline` command of release 0.1.0")
 
 
 def elapsed_ms(work: Callable[[], object]) -> float:
