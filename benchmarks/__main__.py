@@ -35,6 +35,7 @@ BENCHMARKS = (
     "rescoring",
     "round_trips",
     "two_slots",
+    "slow_solutions",
 )
 
 

@@ -3,6 +3,7 @@
 import threading
 import uuid
 from collections.abc import Callable, Generator, Iterator, Sequence
+from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Self, TypeVar, Unpack
@@ -37,6 +38,11 @@ from judgeline.toolchains.catalog import Catalog
 
 T = TypeVar("T")
 
+RunOnCore = Callable[[Problem, Sequence[Step]], Generator[Outcome, None, None]]
+"""Runs steps on the core that a slice holds. The problem may differ from the judged in limits."""
+SliceRunner = Callable[[RunOnCore, Sequence[Step]], Generator[Outcome, None, None]]
+"""Gives the outcomes of a slice's first steps. The others are planned again."""
+
 
 class Judge:
     """A judge for use in a `with` block. Its results are the operator's full view.
@@ -58,6 +64,8 @@ class Judge:
         self.catalog = Catalog.load(settings)
         self.dictionary = Dictionary.load(settings.policy_file)
         self._owner = (uuid.uuid4().hex,)
+        self._interrupts: set[Interrupt] = set()
+        self._is_cancelling = False
         with ExitStack() as stack:
             folder = stack.enter_context(temporary_folder())
             self.blobs = BlobFolder(Path(folder))
@@ -117,14 +125,23 @@ class Judge:
         return self.judge_entry(problem, entry, on_outcome)
 
     def judge_entry(
-        self, problem: Problem, entry: Program | Answers, on_outcome: OnOutcome | None = None
+        self,
+        problem: Problem,
+        entry: Program | Answers,
+        on_outcome: OnOutcome | None = None,
+        *,
+        slots: Callable[[], int] | None = None,
+        through: SliceRunner | None = None,
     ) -> Result:
-        """Judge what needs no policy check, such as the jury's own solutions."""
+        """Judge what needs no policy check, such as the jury's own solutions.
+
+        `slots` says how many it may use at the moment, if it shares them with other judgings.
+        """
         try:
             runnable = build_entry(problem, entry, self.build)
             if isinstance(runnable, Rejection):
                 return rejected(problem, runnable)
-            return self._run(problem, runnable, on_outcome)
+            return self._run(problem, runnable, on_outcome, slots, through)
         except InfrastructureError as error:
             return failed(error.cause, str(error), error.private)
 
@@ -153,26 +170,56 @@ class Judge:
                 return work(turn.core, interrupt)
 
     @contextmanager
-    def _hold(self, demand: Demand, interrupt: Interrupt) -> Iterator[Turn]:
-        with self._pool.hold(demand, interrupt) as turn, giving_way():
-            yield turn
+    def cancelling(self) -> Iterator[None]:
+        """Within this block, whatever other threads build or run raises `CancelledError`."""
+        self._is_cancelling = True
+        try:
+            for interrupt in self._interrupts.copy():
+                interrupt.set()
+            yield
+        finally:
+            self._is_cancelling = False
 
-    def _run(self, problem: Problem, runnable: Runnable, on_outcome: OnOutcome | None) -> Result:
+    @contextmanager
+    def _hold(self, demand: Demand, interrupt: Interrupt) -> Iterator[Turn]:
+        self._interrupts.add(interrupt)
+        try:
+            if self._is_cancelling:
+                raise CancelledError
+            with self._pool.hold(demand, interrupt) as turn, giving_way():
+                yield turn
+        finally:
+            self._interrupts.discard(interrupt)
+
+    def _run(
+        self,
+        problem: Problem,
+        runnable: Runnable,
+        on_outcome: OnOutcome | None,
+        slots: Callable[[], int] | None,
+        through: SliceRunner | None,
+    ) -> Result:
         timed_count, was_crowded = timed_cores_for(problem), threading.Event()
 
         def run(steps: Sequence[Step], interrupt: Interrupt) -> Generator[Outcome, None, None]:
             is_retry = was_crowded.is_set()
             demand = Demand(self._owner).for_seeds(timed_count, is_retry=is_retry)
             with self._hold(demand, interrupt) as turn:
-                for outcome in run_steps(
-                    problem,
-                    runnable,
-                    steps,
-                    self.builder,
-                    core=turn.core,
-                    extra_cores=turn.extra_cores,
-                    interrupt=interrupt,
-                ):
+
+                def on_core(
+                    problem: Problem, steps: Sequence[Step]
+                ) -> Generator[Outcome, None, None]:
+                    return run_steps(
+                        problem,
+                        runnable,
+                        steps,
+                        self.builder,
+                        core=turn.core,
+                        extra_cores=turn.extra_cores,
+                        interrupt=interrupt,
+                    )
+
+                for outcome in through(on_core, steps) if through else on_core(problem, steps):
                     stalled = isinstance(outcome, Fault) and outcome.cause == "host_stalled"
                     if stalled and timed_count and not is_retry:
                         was_crowded.set()
@@ -181,5 +228,5 @@ class Judge:
 
         built = runnable.entry if isinstance(runnable.entry, Executable) else None
         language = self.catalog.get(built.language) if built else None
-        result = SlotRun(problem, language, self.slots, run, on_outcome).finish()
+        result = SlotRun(problem, language, self.slots, run, on_outcome, slots).finish()
         return result.replace(compile_log=built.log) if built else result

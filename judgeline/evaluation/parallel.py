@@ -45,6 +45,8 @@ class SlotRun:
     slots: int
     run_steps: RunSteps
     on_outcome: OnOutcome | None = None
+    share: Callable[[], int] | None = None
+    """How many of the slots it may use at the moment. By default it uses all."""
 
     def __post_init__(self) -> None:
         self._stopping = stopping_tests(self.problem)
@@ -85,14 +87,18 @@ class SlotRun:
                 piece.interrupt.set()
 
     def _next_slices(self, steps: Sequence[Step]) -> list[_RunningSlice]:
+        slots = self.share() if self.share else self.slots
+        self._alone = slots == 1
+        if len(self._running) >= slots:
+            return []
         if self._alone:
             return [_RunningSlice(steps)]
         taken = {key_of(step) for piece in self._running.values() for step in piece.steps}
         waiting = [step for step in steps if key_of(step) not in taken]
         cuts = cut_slices(
-            self.problem, waiting, self._pace_ms, self.slots, shortest_ms=0, longest_ms=_SLICE_MS
+            self.problem, waiting, self._pace_ms, slots, shortest_ms=0, longest_ms=_SLICE_MS
         )
-        return [_RunningSlice(cut) for cut in cuts[: self.slots - len(self._running)]]
+        return [_RunningSlice(cut) for cut in cuts[: slots - len(self._running)]]
 
     def _run(self, piece: _RunningSlice, stop_all: threading.Event) -> None:
         started = time.monotonic()

@@ -5,6 +5,8 @@ import json
 import pytest
 from click.testing import CliRunner
 
+from judgeline.analysis.verify.solutions import verify as verify_package
+from judgeline.evaluation import steps
 from judgeline.judge import Judge
 from judgeline_cli.main import judgeline
 from tests.support.packages import DOUBLE, kattis, write_package
@@ -39,6 +41,15 @@ def verify(tmp_path):
     return run
 
 
+@pytest.fixture
+def limits_of_runs(monkeypatch):
+    limits_ms, run_case = [], steps.run_case
+    monkeypatch.setattr(
+        steps, "run_case", lambda case: limits_ms.append(case.limits.time_ms) or run_case(case)
+    )
+    return limits_ms
+
+
 def test_agreement_and_a_language_that_we_lack(verify):
     solutions = {"accepted/a.py": DOUBLE, "accepted/b.hs": "", "wrong_answer/c.py": ONLY_ONE}
     status, rows = verify("limits: {time_resolution: 5}", solutions)
@@ -70,12 +81,14 @@ def test_only_legacy_lets_a_crashing_solution_be_wrong_first(verify, metadata, s
     assert verify(metadata, {"run_time_error/a.py": WRONG_THEN_CRASH})[0] == status
 
 
-def test_a_slow_solution_is_given_more_time_to_measure_its_margin(verify):
+def test_a_slow_solution_is_run_once_with_more_time_to_measure_its_margin(verify, limits_of_runs):
     metadata = "limits: {time_limit: 0.2, time_safety_margin: 3}"
-    status, rows = verify(metadata, {"time_limit_exceeded/a.py": "while True: pass"})
+    solutions = {"time_limit_exceeded/a.py": "while True: pass"}
+    status, rows = verify(metadata, solutions, tests={"secret/1": 1})
     row = rows["time_limit_exceeded/a.py"]
     assert (status, row["stopped"], row["time_limit_ms"]) == (0, True, 200)
     assert row["time_ms"] >= 600
+    assert limits_of_runs == [600]
 
 
 def test_a_loop_that_prints_for_ever_counts_as_too_slow(verify):
@@ -93,11 +106,9 @@ def test_a_late_crash_gets_extra_time_only_under_a_derived_limit(verify, limit, 
     assert ("only with 8 times the time limit" in row["detail"]) is ok
 
 
-def test_a_solution_that_was_timed_is_not_run_again(verify, monkeypatch):
-    judged, judge_entry = [], Judge.judge_entry
-    monkeypatch.setattr(Judge, "judge_entry", lambda *a: judged.append(a) or judge_entry(*a))
+def test_a_solution_that_was_timed_is_not_run_again(verify, limits_of_runs):
     status, rows = verify("limits: {time_resolution: 60}", {"accepted/a.py": DOUBLE})
-    assert (status, rows["accepted/a.py"]["score"], len(judged)) == (0, 100, 1)
+    assert (status, rows["accepted/a.py"]["score"], limits_of_runs) == (0, 100, [30_000] * 2)
 
 
 def test_claims_about_some_tests_and_about_messages(verify):
@@ -162,6 +173,23 @@ def test_an_included_driver_starts_the_solution(verify):
 def test_a_broken_validator_is_an_infrastructure_failure(verify):
     status, rows = verify(NEW, {"accepted/a.py": DOUBLE}, {"output_validator/v.py": "pass"})
     assert (status, rows["accepted/a.py"]["verdict"]) == (3, "infrastructure_failure")
+
+
+def test_an_interruption_stops_every_solution(tmp_path):
+    def interrupt(check):
+        raise KeyboardInterrupt
+
+    sources = {"accepted/a.py": DOUBLE} | {
+        f"wrong_answer/{n}.py": f"import time; time.sleep(3000 + {n})" for n in range(3)
+    }
+    files = {f"submissions/{name}": source for name, source in sources.items()}
+    write_package(tmp_path, kattis("limits: {time_limit: 3000}", files))
+    with Judge() as judge:
+        package = judge.load(tmp_path)
+        with pytest.raises(KeyboardInterrupt):
+            verify_package(package, judge, on_check=interrupt)
+        again = package.replace(solutions=package.solutions[:1])
+        assert verify_package(again, judge).solutions[0].ok
 
 
 def test_a_bad_package_does_not_keep_the_next_from_its_table(tmp_path):

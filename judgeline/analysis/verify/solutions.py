@@ -1,66 +1,27 @@
 """Judging a package's own solutions, to see whether we and its jury agree."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from judgeline.analysis.calibration.time_limit import derive
 from judgeline.analysis.expectations import Tests, unmet_parts, unsettled
+from judgeline.analysis.verify.caching_judge import CachingJudge, with_margin
 from judgeline.analysis.verify.jury_check import check_jury
+from judgeline.analysis.verify.side_by_side import side_by_side
 from judgeline.analysis.verify.subtasks import SubtaskCheck
 from judgeline.formats.load import with_limits
 from judgeline.judge import Judge
 from judgeline.model.base import Frozen
-from judgeline.model.limits import LONGEST_LIMIT_MS, LimitOverride
-from judgeline.model.outcome import Outcome, TestOutcome
+from judgeline.model.limits import LONGEST_LIMIT_MS
 from judgeline.model.package import Package
 from judgeline.model.problem import Language, Problem
 from judgeline.model.program import Program
 from judgeline.model.result import Result, Status, TestResult
 from judgeline.model.solutions import JurySolution
 from judgeline.model.verdict import Verdict
-from judgeline.scoring.advance import Done, advance
 from judgeline.testdata.validate import ValidatorCheck, validate_inputs
 
 SKIPPED = "skipped"
-
-
-class CachingJudge:
-    """A judge that reuses the outcomes of the tests that a solution has already been through.
-
-    It serves one problem and its excerpts, which may differ only in their time limits.
-    """
-
-    def __init__(self, judge: Judge) -> None:
-        self.catalog = judge.catalog
-        self.judge = judge
-        self._seen: dict[Program, dict[str, TestOutcome]] = {}
-
-    def judge_entry(self, problem: Problem, program: Program) -> Result:
-        seen = self._seen.setdefault(program, {})
-        toolchain = self.catalog.get(program.language)
-        known: dict[int | str, Outcome] = {
-            ordinal: outcome.replace(key=ordinal)
-            for ordinal, test in enumerate(problem.tests, start=1)
-            if (outcome := seen.get(test.name))
-            and _holds_within(outcome, problem.limits_for(test, toolchain).time_ms)
-        }
-        if isinstance(decision := advance(problem, known, toolchain), Done):
-            return decision.result
-
-        def remember(outcome: Outcome) -> None:
-            if isinstance(outcome, TestOutcome):
-                seen[problem.test(outcome.key).name] = outcome
-
-        has_unique_names = len({test.name for test in problem.tests}) == len(problem.tests)
-        return self.judge.judge_entry(problem, program, remember if has_unique_names else None)
-
-
-def _holds_within(outcome: TestOutcome, limit_ms: int) -> bool:
-    """Return whether an outcome would be the same under this limit.
-
-    The wall time counts too, as a tighter limit might have stopped a program that sleeps.
-    """
-    used_ms = max(outcome.time_ms, outcome.wall_ms)
-    return outcome.verdict is not Verdict.TIME_LIMIT and used_ms <= limit_ms
 
 
 class SolutionCheck(Frozen):
@@ -109,13 +70,18 @@ def verify(
     is_derived = package.time_limit_rule is not None
     caching_judge = CachingJudge(judge)
     package = derive(package, judge, on_timing, afresh_by=caching_judge.judge_entry)
-    checks = []
-    for solution in package.solutions:
+
+    def check(solution: JurySolution, slots: Callable[[], int]) -> SolutionCheck:
         on_progress(f"Judging {solution.path}")
-        checks.append(_check(package, solution, caching_judge, is_derived))
-        on_check(checks[-1])
+        return _check(package, solution, replace(caching_judge, slots=slots), is_derived)
+
+    # The longest runs start first, so that no slot is left waiting for them at the end.
+    solutions = package.solutions
+    order = sorted(range(len(solutions)), key=lambda n: not _must_be_too_slow(solutions[n]))
+    made = side_by_side(judge, check, [solutions[n] for n in order], on_check)
+    checks = [each for _, each in sorted(zip(order, made, strict=True))]
     warnings = package.warnings
-    if all(check.ok is None for check in checks):
+    if all(each.ok is None for each in checks):
         warnings += ("The package has no solution that we can run, so nothing is verified.",)
     return Verification(
         name=package.name,
@@ -139,7 +105,7 @@ def _check(
             detail=solution.skip_reason,
         )
     if solution.subtask_claims:
-        return _check_subtasks(package, solution, solution.program, judge.judge)
+        return _check_subtasks(package, solution, solution.program, judge)
     check, tests = _check_as(package, solution, solution.program, judge)
     # Two runtimes differ only in speed and in how deep they can recurse.
     suspect = {Verdict.TIME_LIMIT, Verdict.RUNTIME_ERROR} & {t.verdict for t in tests.values()}
@@ -159,7 +125,7 @@ def _check(
 
 
 def _check_subtasks(
-    package: Package, solution: JurySolution, program: Program, judge: Judge
+    package: Package, solution: JurySolution, program: Program, judge: CachingJudge
 ) -> SolutionCheck:
     problem, claims = package.problem_for_solutions, solution.subtask_claims
     checker = SubtaskCheck(problem, program, judge)
@@ -184,7 +150,7 @@ def _check_subtasks(
         score=checker.score(),
         max_score=problem.scoring.max_score,
     )
-    return _with_slowest(check, problem, judge.catalog.get(program.language), checker.tests)
+    return _with_slowest(check, problem, judge.toolchain_of(program), checker.tests)
 
 
 def _with_extra_time(package: Package) -> Package:
@@ -196,7 +162,9 @@ def _check_as(
     package: Package, solution: JurySolution, program: Program, judge: CachingJudge
 ) -> tuple[SolutionCheck, Tests]:
     problem, claims = package.problem_for_solutions, solution.expectations
-    result = latest = judge.judge_entry(problem, program)
+    is_too_slow = _must_be_too_slow(solution)
+    margin = package.time_safety_margin if is_too_slow else 1
+    result = latest = judge.judge_entry(problem, program, margin=margin)
     tests = {test.ordinal: test for test in result.tests}
     while latest.status is Status.JUDGED and (
         more := next(filter(None, (unsettled(c, tests, len(problem.tests)) for c in claims)), None)
@@ -225,31 +193,25 @@ def _check_as(
         score=result.score,
         max_score=result.max_score,
     )
-    return _with_margin(check, package, solution, program, tests, judge), tests
+    timed = _given_more_time(problem, program, tests, margin, judge) if is_too_slow else tests
+    return _with_slowest(check, problem, judge.toolchain_of(program), timed), tests
 
 
-def _with_margin(
-    check: SolutionCheck,
-    package: Package,
-    solution: JurySolution,
-    program: Program,
-    tests: Tests,
-    judge: CachingJudge,
-) -> SolutionCheck:
-    """A solution that must be too slow is given more time, to see by how much it is."""
-    problem, toolchain = package.problem, judge.catalog.get(program.language)
+def _must_be_too_slow(solution: JurySolution) -> bool:
+    wanted = (set(each) for c in solution.expectations for each in (c.required, c.overall))
+    return any(each - {Verdict.OUTPUT_LIMIT} == {Verdict.TIME_LIMIT} for each in wanted)
 
-    def limit_ms(ordinal: int) -> int:
-        return problem.limits_for(problem.test(ordinal), toolchain).time_ms
 
-    timed_out = [n for n, test in tests.items() if test.verdict == Verdict.TIME_LIMIT]
-    wanted = [set(each) for c in solution.expectations for each in (c.required, c.overall)]
-    if timed_out and any(each - {Verdict.OUTPUT_LIMIT} == {Verdict.TIME_LIMIT} for each in wanted):
-        ordinals = timed_out + [n for n in range(1, len(problem.tests) + 1) if n not in tests]
-        limits_ms = [round(limit_ms(n) * package.time_safety_margin) for n in ordinals]
-        roomy = _with_time_limits(problem.excerpt(ordinals, stop_on_failure=True), limits_ms)
-        tests = {**tests, **_by_ordinal(judge.judge_entry(roomy, program), ordinals)}
-    return _with_slowest(check, problem, toolchain, tests)
+def _given_more_time(
+    problem: Problem, program: Program, tests: Tests, margin: float, judge: CachingJudge
+) -> Tests:
+    """See by how much a solution is too slow: go on from where it timed out, with the margin."""
+    if not (timed_out := [n for n, test in tests.items() if test.verdict == Verdict.TIME_LIMIT]):
+        return tests
+    ordinals = timed_out + [n for n in range(1, len(problem.tests) + 1) if n not in tests]
+    toolchain = judge.toolchain_of(program)
+    roomy = with_margin(problem.excerpt(ordinals, stop_on_failure=True), toolchain, margin)
+    return {**tests, **_by_ordinal(judge.judge_entry(roomy, program), ordinals)}
 
 
 def _with_slowest(
@@ -266,16 +228,6 @@ def _with_slowest(
         time_limit_ms=limit_ms(slowest),
         stopped=tests[slowest].verdict == Verdict.TIME_LIMIT,
     )
-
-
-def _with_time_limits(problem: Problem, limits_ms: Sequence[int]) -> Problem:
-    tests = [
-        test.replace(
-            limits=(test.limits or LimitOverride()).replace(time_ms=min(ms, LONGEST_LIMIT_MS))
-        )
-        for test, ms in zip(problem.tests, limits_ms, strict=True)
-    ]
-    return problem.replace(tests=tests)
 
 
 def _by_ordinal(result: Result, ordinals: Sequence[int]) -> dict[int, TestResult]:

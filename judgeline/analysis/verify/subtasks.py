@@ -7,7 +7,7 @@ full costs a time limit for each.
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from judgeline.judge import Judge
+from judgeline.analysis.verify.caching_judge import CachingJudge
 from judgeline.model.groups import ScoreFold
 from judgeline.model.outcome import Outcome, TestOutcome
 from judgeline.model.problem import JuryScore, Problem
@@ -26,12 +26,12 @@ _TESTS_PER_SLOT = 8
 class SubtaskCheck:
     problem: Problem
     program: Program
-    judge: Judge
+    judge: CachingJudge
     tests: dict[int, TestResult] = field(default_factory=dict)
     """The results of the runs so far, by ordinal. A shared test has only its first."""
 
     def __post_init__(self) -> None:
-        self._toolchain = self.judge.catalog.get(self.program.language)
+        self._toolchain = self.judge.toolchain_of(self.program)
         self._borrowed = borrowed_runs(self.problem, self._toolchain)
         self._groups = {group.name: group for group in self.problem.scoring.walk()}
         self._outcomes: dict[int | str, Outcome] = {}
@@ -43,7 +43,7 @@ class SubtaskCheck:
         """
         for claim in claims:
             while wanted := self._wanted(claim):
-                result = self._run(wanted[: _TESTS_PER_SLOT * self.judge.slots])
+                result = self._run(wanted[: _TESTS_PER_SLOT * self.judge.judge.slots])
                 if result.status is not Status.JUDGED or not result.tests:
                     return result
             if self.unmet(claim):
