@@ -34,7 +34,7 @@ def measure() -> Iterator[Figure]:
             lambda: plain_bubblewrap_ms(program),
             rounds=5,
         )
-    yield Figure("One more quick test, one slot", ours, "plain bubblewrap", baseline, "ms", 0.5)
+    yield Figure("One more quick test, one slot", ours, "plain bubblewrap", baseline, "ms", 0.4)
 
 
 def plain_bubblewrap_ms(adder: Path) -> float:

@@ -4,8 +4,9 @@ import filecmp
 import hashlib
 import io
 import os
-import tempfile
+import secrets
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -14,9 +15,16 @@ from pydantic import BaseModel
 from judgeline.model.base import MIB
 from judgeline.model.files import Blob
 
+_NEW_FILE = os.O_WRONLY | os.O_CREAT | os.O_EXCL
+_READ_ONLY = 0o444
+
 
 class BlobFolder:
-    """Read-only files named by their SHA-256. Threads and processes may share one folder."""
+    """Read-only files named by their SHA-256. Threads and processes may share one folder.
+
+    Each test is written here and read from here, so paths are joined as text: for a small file a
+    `Path` costs as much as the system calls do.
+    """
 
     def __init__(self, root: Path) -> None:
         root.mkdir(parents=True, exist_ok=True)
@@ -29,9 +37,7 @@ class BlobFolder:
         return self.path(blob).exists()
 
     def read(self, blob: Blob, max_bytes: int = -1) -> bytes:
-        # This runs twice for every test, so it avoids making a `Path` and `open`'s check for a
-        # terminal.
-        with open(f"{self.root}/{blob.sha256}", "rb", io.DEFAULT_BUFFER_SIZE) as file:  # noqa: PTH123
+        with io.BufferedReader(io.FileIO(f"{self.root}/{blob.sha256}")) as file:
             return file.read(max_bytes)
 
     def add_bytes(self, data: bytes) -> Blob:
@@ -42,39 +48,40 @@ class BlobFolder:
             return self.add_chunks(iter(partial(file.read, MIB), b""))
 
     def add_chunks(self, chunks: Iterable[bytes]) -> Blob:
-        digest = hashlib.sha256()
+        digest, size_bytes = hashlib.sha256(), 0
+        unfinished = f"{self.root}/.{secrets.token_hex(8)}"
         try:
-            descriptor, name = tempfile.mkstemp(dir=self.root, prefix=".")
+            descriptor = os.open(unfinished, _NEW_FILE, _READ_ONLY)
         except FileNotFoundError:  # A cache may be deleted at any time.
             self.root.mkdir(parents=True, exist_ok=True)
-            descriptor, name = tempfile.mkstemp(dir=self.root, prefix=".")
-        unfinished = Path(name)
+            descriptor = os.open(unfinished, _NEW_FILE, _READ_ONLY)
         try:
-            with os.fdopen(descriptor, "wb") as file:
+            with io.BufferedWriter(io.FileIO(descriptor, "w")) as file:
+                os.fchmod(descriptor, _READ_ONLY)  # The umask must not hide it from a sandbox.
                 for chunk in chunks:
                     digest.update(chunk)
-                    file.write(chunk)
-                blob = Blob(sha256=digest.hexdigest(), size_bytes=file.tell())
-                os.fchmod(descriptor, 0o444)
+                    size_bytes += file.write(chunk)
+            blob = Blob(sha256=digest.hexdigest(), size_bytes=size_bytes)
             self._publish(unfinished, blob)
         finally:
-            unfinished.unlink(missing_ok=True)
+            with suppress(FileNotFoundError):
+                os.unlink(unfinished)  # noqa: PTH108
         return blob
 
-    def _publish(self, written: Path, blob: Blob) -> None:
+    def _publish(self, written: str, blob: Blob) -> None:
         """Give a written file its name.
 
         An intact copy is never replaced, because a sandbox that has just opened it could then not
         mount it.
         """
-        path = self.path(blob)
+        path = f"{self.root}/{blob.sha256}"
         try:
-            path.hardlink_to(written)
+            os.link(written, path)
         except FileExistsError:
             if filecmp.cmp(path, written, shallow=False):
                 os.utime(path)
             else:
-                written.replace(path)
+                Path(written).replace(path)
 
 
 def blobs_in(value: object) -> Iterator[Blob]:

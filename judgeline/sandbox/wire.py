@@ -5,7 +5,6 @@ import fcntl
 import os
 import sys
 import termios
-from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
 from judgeline.cores.affinity import timed_cores
@@ -15,7 +14,6 @@ from judgeline.sandbox.interface import (
     INPUTS,
     SCRATCH,
     Channel,
-    Piped,
     PipeDirection,
     RunFacts,
     RunSpec,
@@ -37,37 +35,52 @@ def encode_request(spec: RunSpec) -> bytes:
         raise HostError(
             "broken_toolchain", f"the image {spec.image} needs the docker or gvisor sandbox"
         )
-    strings = [string for entry in _entries(spec) for string in entry]
+    strings = _strings(spec)
     request = "\0".join(strings) + "\0"
     if request.count("\0") != len(strings):
         raise bad_request("an argument, a variable or a path contains a NUL character")
     return os.fsencode(request)
 
 
-def _entries(spec: RunSpec) -> Iterator[tuple[str, ...]]:
-    yield from ((name, str(value)) for name, value in vars(spec.limits).items())
-    yield from (("argument", argument) for argument in spec.argv)
-    yield from (("variable", f"{name}={value}") for name, value in spec.environment.items())
-    yield from (("core", str(core)) for core in spec.cores)
-    yield from (("avoid", str(core)) for core in timed_cores())
-    yield "working_folder", spec.working_folder
-    yield "held", str(int(spec.held))
-    yield "ignore_sigpipe", str(int(spec.ignore_sigpipe))
-    yield "untrusted_executable", str(int(spec.untrusted_executable))
-    yield "collect", str(int(spec.collect is not None))
+def _strings(spec: RunSpec) -> list[str]:
+    """Return each key, followed by its values.
+
+    Every test passes through here, and plain loops cost it half of what generators do.
+    """
+    strings = ["working_folder", spec.working_folder]
+    numbers = {
+        **vars(spec.limits),
+        "held": spec.held,
+        "ignore_sigpipe": spec.ignore_sigpipe,
+        "untrusted_executable": spec.untrusted_executable,
+        "collect": spec.collect is not None,
+    }
     for name in ("stderr_to_stdout", "stack_bytes", "file_bytes"):
-        if value := getattr(spec, name):
-            yield name, str(int(value))
+        if number := getattr(spec, name):
+            numbers[name] = number
+    for name, number in numbers.items():
+        strings += name, str(int(number))
+    for argument in spec.argv:
+        strings += "argument", argument
+    for name, value in spec.environment.items():
+        strings += "variable", f"{name}={value}"
+    for key, cores in (("core", spec.cores), ("avoid", timed_cores())):
+        for core in cores:
+            strings += key, str(core)
     for mount in sorted(spec.mounts, key=lambda mount: len(mount.inside)):
-        yield "mount", mount.inside, str(mount.host.absolute())
+        strings += "mount", mount.inside, str(mount.host.absolute())
     if spec.working_folder == INPUTS:
-        yield "folder", INPUTS
-    yield from (("folder", folder) for folder in spec.scratch_folders)
+        strings += "folder", INPUTS
+    for folder in spec.scratch_folders:
+        strings += "folder", folder
     for key, files in (("copy", spec.scratch_files), ("file", spec.files)):
-        yield from ((key, file.inside, str(file.host.absolute())) for file in files)
-    if not isinstance(spec.stdin, Piped | None):
-        yield "stdin", STDIN_FILE, str(spec.stdin.absolute())
-    yield from ((_channel_key(channel), channel.path) for channel in spec.channels)
+        for file in files:
+            strings += key, file.inside, str(file.host.absolute())
+    if isinstance(spec.stdin, Path):
+        strings += "stdin", STDIN_FILE, str(spec.stdin.absolute())
+    for channel in spec.channels:
+        strings += _channel_key(channel), channel.path
+    return strings
 
 
 def _channel_key(channel: Channel) -> str:

@@ -41,10 +41,13 @@ def test_no_input_is_an_empty_file(run):
     assert run.shell("load seek; cat /dev/stdin").stdout == "0\n"
 
 
-def test_input_cannot_be_written_by_any_name(run, data):
+@pytest.mark.parametrize("lines", [1, 100_000], ids=["copied", "mounted"])
+def test_input_cannot_be_written_by_any_name(run, data, lines):
+    data.write_text("1 2\n" * lines)
     line = "guard write-stdin; guard write /dev/stdin; guard chmod-and-write /proc/self/fd/0"
     assert run.shell(line, stdin=data).stdout.split() == ["refused"] * 3
-    assert data.read_text() == "1 2\n"
+    assert run.shell("wc -l < /dev/stdin", stdin=data).stdout == f"{lines}\n"
+    assert data.read_text() == "1 2\n" * lines
 
 
 def test_the_streams_can_be_opened_by_name(run, data):

@@ -185,6 +185,10 @@ static struct facts run(struct container *container) {
     return facts;
 }
 
+static _Noreturn void leave(const struct jail *jail, const char *name) {
+    _exit(cgroup_remove(&jail->group, name) ? EXIT_SUCCESS : EXIT_FAILURE);
+}
+
 void container_main(const struct jail *jail, int resident) {
     resident_socket = resident;
     on_failure = report_failure;
@@ -199,7 +203,7 @@ void container_main(const struct jail *jail, int resident) {
     fork_program(&container, jail->proc);
 
     struct message order, report;
-    if (!message_receive(resident, &order)) _exit(EXIT_SUCCESS);
+    if (!message_receive(resident, &order)) leave(jail, name);
     control_socket = order.descriptors[ORDER_CONTROL];
     furnish(&container, &order);
     /* It is opened now, before the program can touch it. */
@@ -209,6 +213,5 @@ void container_main(const struct jail *jail, int resident) {
     facts_format(&facts, report.text, sizeof report.text);
     message_send(control_socket, report.text, &scratch, collect);
     elsewhere_send(0);
-    cgroup_remove(&jail->group, name);
-    _exit(EXIT_SUCCESS);
+    leave(jail, name);
 }

@@ -17,5 +17,5 @@ struct jail {
 void container_report_failure(int control, int error, const char *text);
 
 /* The life of a container's process 1. The request, then one message for each host file, arrives
- * on `resident`. */
+ * on `resident`. It exits with success only if it has removed its cgroup. */
 _Noreturn void container_main(const struct jail *jail, int resident);

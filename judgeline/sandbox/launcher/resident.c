@@ -33,6 +33,7 @@
 #include "watch.h"
 
 #define SPARES 8
+#define SMALL_INPUT_BYTES (32 << 10) /* up to here, a copy costs less than a mount */
 #define REMOVAL_TRIES 2000 /* a millisecond apart */
 
 struct spare {
@@ -52,6 +53,7 @@ static void split_off_bare_jail(struct resident *resident) {
     resident->jail.proc = must(open("/proc", O_PATH | O_CLOEXEC), "open /proc");
     must(unshare(CLONE_NEWNS), "copy the jail");
     must(umount2(JAIL_HOST, MNT_DETACH), "drop the host's files");
+    must(umount2(JAIL_LAUNCHER, MNT_DETACH), "drop the launcher's file");
     must(mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL), "detach the jail from the host");
     if (!mount_make_read_only("/", true)) fail("cannot make the jail read-only");
     resident->jail.bare = must(open("/proc/self/ns/mnt", O_RDONLY | O_CLOEXEC), "open the jail");
@@ -92,7 +94,8 @@ static int open_source(const struct placement *placement) {
     bool is_file = S_ISREG(status.st_mode);
     errno = EINVAL;
     if (!is_file && !(placement->kind == PLACE_MOUNT && S_ISDIR(status.st_mode))) return -1;
-    if (placement->kind != PLACE_COPY && is_readable_inside(&status))
+    bool is_small_input = placement->kind == PLACE_STDIN && status.st_size <= SMALL_INPUT_BYTES;
+    if (placement->kind != PLACE_COPY && !is_small_input && is_readable_inside(&status))
         return mount_detached_copy(placement->host);
     errno = EACCES;
     return is_file ? open(placement->host, O_RDONLY | O_CLOEXEC) : -1;
@@ -151,7 +154,9 @@ static void remove_cgroup(const struct cgroup *parent, const char *name) {
 }
 
 static void bury_containers(const struct resident *resident, int options) {
-    for (pid_t child; (child = waitpid(-1, NULL, options)) > 0;) {
+    int status;
+    for (pid_t child; (child = waitpid(-1, &status, options)) > 0;) {
+        if (WIFEXITED(status) && WEXITSTATUS(status) == EXIT_SUCCESS) continue;
         char name[16];
         snprintf(name, sizeof name, "%d", child);
         remove_cgroup(&resident->jail.group, name);
@@ -160,9 +165,12 @@ static void bury_containers(const struct resident *resident, int options) {
 
 /* Spares are made between requests, so that they inherit no run's descriptors. */
 static void refill_spares(struct resident *resident) {
+    struct pollfd deaths[SPARES];
+    for (size_t index = 0; index < SPARES; index++)
+        deaths[index] = (struct pollfd){resident->spares[index].socket, 0, 0};
+    poll(deaths, SPARES, 0);
     for (size_t index = 0; index < SPARES; index++) {
-        struct pollfd death = {resident->spares[index].socket, 0, 0};
-        if (poll(&death, 1, 0) > 0) discard_spare(resident, index);
+        if (deaths[index].revents) discard_spare(resident, index);
         if (resident->spares[index].socket < 0)
             resident->spares[index] = prepare_container(resident);
     }
@@ -201,6 +209,7 @@ int resident_main(int argc, char **argv) {
     umask(0);
     elsewhere_start();
     split_off_bare_jail(&resident);
+    user_empty_bounding_set();
     seccomp_confine_launcher(outer.version);
     must(prctl(PR_SET_DUMPABLE, 0, 0, 0, 0), "protect the launcher");
     if (message_send(resident.owner, "ready", NULL, 0)) serve_until_owner_leaves(&resident);

@@ -29,6 +29,7 @@ static bool is_system_entry(const char *path) {
     return true;
 }
 
+/* Each folder is a mount of its own, and this namespace has its own copy to move. */
 static void show_system_folders(void) {
     DIR *jail = opendir("/");
     if (!jail) fail("cannot list the jail");
@@ -40,7 +41,7 @@ static void show_system_folders(void) {
         if (entry->d_type == DT_LNK) {
             if (readlink(path, target, sizeof target - 1) < 0 || symlink(target, name) < 0)
                 fail("cannot link %s", path);
-        } else if (mkdir(name, 0755) < 0 || mount(path, name, NULL, MS_BIND | MS_REC, NULL) < 0)
+        } else if (mkdir(name, 0755) < 0 || mount(path, name, NULL, MS_MOVE, NULL) < 0)
             fail("cannot mount %s", path);
     }
     closedir(jail);
@@ -59,11 +60,11 @@ void root_build(void) {
     show_system_folders();
     must(mkdir("proc", 0755), "create /proc");
     must(mount("proc", "proc", "proc", PLAIN | MS_NOEXEC | MS_RDONLY, "hidepid=2"), "mount /proc");
-    if (mount("/dev/null", "proc/keys", NULL, MS_BIND, NULL) < 0 && errno != ENOENT)
+    if (mount("dev/null", "proc/keys", NULL, MS_BIND, NULL) < 0 && errno != ENOENT)
         fail("cannot hide /proc/keys");
     /* Only from the root of its mount namespace may a process make a user namespace. */
     if (user_is_the_launchers()) must(mount(".", "/", NULL, MS_MOVE, NULL), "move the root");
-    /* What lies outside is the bare jail, with nothing of the host's but its system folders. */
+    /* What lies outside is the bare jail, with nothing of the host's. */
     must(chroot("."), "change the root");
     name_the_user();
     must(mkdir(SCRATCH, 0755), "create " SCRATCH);

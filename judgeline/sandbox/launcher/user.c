@@ -22,6 +22,11 @@ void user_choose(uid_t first, uid_t count) {
 
 bool user_is_the_launchers(void) { return getuid() == SANDBOX_ID; }
 
+void user_empty_bounding_set(void) {
+    for (int capability = 0; prctl(PR_CAPBSET_DROP, capability, 0, 0, 0) == 0; capability++) {}
+    if (errno != EINVAL) fail("cannot empty the bounding set");
+}
+
 /* Since Linux 5.14 each user namespace has its own counts of signals and locked memory. */
 static void enter_own_user_namespace(int own_settings) {
     if (unshare(CLONE_NEWUSER) < 0) return; /* The host may allow no more of them. */
@@ -29,13 +34,12 @@ static void enter_own_user_namespace(int own_settings) {
     snprintf(map, sizeof map, "%d %d 1", SANDBOX_ID, SANDBOX_ID);
     if (!write_text(own_settings, "uid_map", map) || !write_text(own_settings, "gid_map", map))
         fail("cannot map the user");
+    user_empty_bounding_set(); /* A new user namespace has a full one. */
 }
 
 void user_become(int own_settings) {
     if (user_is_the_launchers()) enter_own_user_namespace(own_settings);
-    for (int capability = 0; prctl(PR_CAPBSET_DROP, capability, 0, 0, 0) == 0; capability++) {}
-    if (errno != EINVAL) fail("cannot empty the bounding set");
-    if (!user_is_the_launchers()) {
+    else {
         must(setgroups(0, NULL), "drop the groups");
         must(setresgid(SANDBOX_ID, SANDBOX_ID, SANDBOX_ID), "change the group");
         must(setresuid(program_user, program_user, program_user), "change the user");

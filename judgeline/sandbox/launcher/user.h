@@ -15,6 +15,9 @@ void user_choose(uid_t first, uid_t count);
 /* Whether an ordinary user started the jail, which then has no other user to give out. */
 bool user_is_the_launchers(void);
 
-/* Becomes that user, with no groups and no capabilities, now or after exec. `own_settings` is the
- * caller's folder in a writable /proc. */
+/* Lets no exec grant a capability, here or in any descendant. The caller keeps those that it has. */
+void user_empty_bounding_set(void);
+
+/* Becomes that user, with no groups and no capabilities, now or after exec. The bounding set must
+ * be empty already. `own_settings` is the caller's folder in a writable /proc. */
 void user_become(int own_settings);

@@ -64,7 +64,10 @@ def jail_options(launcher: Path, etc_files: Mapping[str, int]) -> Iterator[str]:
     yield from ("--cap-drop", "ALL")
     for capability in _CAPABILITIES:
         yield from ("--cap-add", f"CAP_{capability}")
-    for folder in ("/usr", "/etc", "/dev", "/dev/shm", "/container"):
+    # A container moves these into its root, which costs less than binding all that is below them.
+    for folder in ("/usr", "/etc", "/dev"):
+        yield from ("--perms", "0755", "--tmpfs", folder)
+    for folder in ("/dev/shm", "/container"):
         yield from ("--perms", "0755", "--dir", folder)
     for path in map(Path, SYSTEM_PATHS):
         if path.is_symlink():
