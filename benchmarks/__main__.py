@@ -12,6 +12,7 @@ from judgeline_cli.output.terminal import note, print_table
 BENCHMARKS = (
     "quick_test",
     "other_judges",
+    "short_submission",
     "pipeline_latency",
     "pipeline_burst",
     "pipeline_scale",

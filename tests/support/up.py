@@ -51,7 +51,8 @@ def run_judgeline(*arguments, env=None, **options):
 
 
 class Up:
-    def __init__(self, data, env=None):
+    def __init__(self, data, env=None, command=JUDGELINE):
+        self.command = command
         self.data = data
         self.env = env or {}
         self.process = None
@@ -74,7 +75,7 @@ class Up:
         ServerPrograms.install()
         with self.output_file.open("w") as output:
             self.process = subprocess.Popen(
-                [JUDGELINE, "up", "--data", self.data.name, "--allow-unsandboxed"],
+                [self.command, "up", "--data", self.data.name, "--allow-unsandboxed"],
                 cwd=self.data.parent,
                 env=os.environ | self.env,
                 stdout=output,
