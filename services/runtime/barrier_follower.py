@@ -10,7 +10,6 @@ from services.store.barrier import Barrier
 Purge = Callable[[float], Awaitable[None]]
 """Removes the copies of what is no longer stored. No file last used before that time is needed."""
 
-_IDLE_SECONDS = 1
 _ALERT_SECONDS = 0.1
 _ALERT_FOR_SECONDS = 3
 """An erasure raises the barrier several times in a row."""
@@ -35,5 +34,7 @@ class BarrierFollower:
             self.passed, self._purged = raised.number, raised.purges
             await self._renew_lease()
             self._alert_until = time.monotonic() + _ALERT_FOR_SECONDS
-        is_alert = time.monotonic() < self._alert_until
-        await asyncio.sleep(_ALERT_SECONDS if is_alert else _IDLE_SECONDS)
+        if time.monotonic() < self._alert_until:
+            await asyncio.sleep(_ALERT_SECONDS)
+        else:
+            await self._barrier.wait_until_raised(self.passed)

@@ -24,7 +24,7 @@ from services.runtime.blob_cache import BlobDisk
 from services.runtime.http import operations_app
 from services.runtime.lifecycle import Lifecycle
 from services.runtime.settings import Settings
-from services.runtime.tenants import FOLLOW_SECONDS, Tenant, Tenants
+from services.runtime.tenants import Tenant, Tenants
 from services.store.documents import now
 from services.store.store import SharedStore
 from services.store.workers import CompilerKey, WorkerCapabilities, WorkerLease
@@ -106,7 +106,7 @@ class Process:
             facts, settings, self.shared, wire, needs_broker=needs_broker
         )
         await tenants.start()
-        self.lifecycle.every(FOLLOW_SECONDS, tenants.follow)
+        self.lifecycle.every(0, tenants.follow_next_change)
         return tenants
 
     async def renew_lease(self) -> None:

@@ -8,6 +8,7 @@ import asyncio
 import contextvars
 import time
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
@@ -36,7 +37,7 @@ from services.telemetry.logs import log
 T = TypeVar("T")
 
 FAREWELL_SECONDS = 2
-FOLLOW_SECONDS = 1
+FOLLOW_SECONDS = 1.2
 """A process learns this soon of a platform that is added, changed or erased."""
 _BROKER_PATIENCE_SECONDS = 5
 
@@ -120,6 +121,7 @@ class Tenants(Generic[T]):
         self._process, self._settings, self._shared, self._wire = process, settings, shared, wire
         self.needs_broker = needs_broker
         self._served: dict[str, _Served[T]] = {}
+        self._known: list[PlatformRecord] = []
         self._following = asyncio.Lock()
         self._stopping = False
 
@@ -135,7 +137,8 @@ class Tenants(Generic[T]):
     async def follow(self) -> None:
         """Starts, changes and stops tenants, until they are as the stored platforms say."""
         async with self._following:
-            records = {r.id: r for r in await self._shared.platforms.all() if not r.erasing}
+            self._known = await self._shared.platforms.all()
+            records = {record.id: record for record in self._known if not record.erasing}
             for name, served in list(self._served.items()):
                 record = records.get(name)
                 is_same = record and record.created_at == served.tenant.record.created_at
@@ -147,6 +150,18 @@ class Tenants(Generic[T]):
                 tenant = Tenant(records[name], self._process, self._settings, self._shared)
                 wiring = asyncio.create_task(self._open(tenant), context=contextvars.Context())
                 self._served[name] = _Served(tenant, wiring)
+
+    async def follow_next_change(self) -> None:
+        """A process that was frozen while a platform was erased learns of that at the timeout."""
+        is_settled = all(
+            each.wiring.done() and not each.has_failed for each in self._served.values()
+        )
+        with suppress(TimeoutError):
+            async with asyncio.timeout(
+                self._settings.lease_seconds if is_settled else FOLLOW_SECONDS
+            ):
+                await self._shared.platforms.wait_for_change(self._known)
+        await self.follow()
 
     async def wired_for(self, name: str, seconds: float = TIMEOUT_SECONDS) -> T | None:
         """Returns None if there is no such platform. For a new one, it waits until it is served."""

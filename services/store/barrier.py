@@ -37,6 +37,9 @@ class Barrier(Collection[BarrierRecord]):
     async def current(self) -> BarrierRecord:
         return await self.get(_ID) or BarrierRecord(id=_ID)
 
+    async def wait_until_raised(self, number: int) -> None:
+        await self._wait_for(lambda: {"number": {"$ne": number}})
+
     async def wait_for_all(self, *, purge: bool = False) -> None:
         """Never call this within an operation, which would wait for itself."""
         raised = await self._change({"$inc": {"number": 1, "purges": int(purge)}})

@@ -1,7 +1,7 @@
 """The platforms that this installation serves, and their settings."""
 
 import re
-from collections.abc import Container
+from collections.abc import Container, Iterable
 from datetime import datetime
 from typing import TYPE_CHECKING, Annotated
 
@@ -14,6 +14,8 @@ from services.store.platform_settings import MailSettings, Quotas, WebhookSettin
 
 if TYPE_CHECKING:
     import httpx
+
+_REVISED: Bson = {"$inc": {"revision": 1}}
 
 
 def _as_browsers_send_it(origin: str) -> str:
@@ -100,6 +102,7 @@ class PlatformRecord(Document):
     settings: PlatformSettings = PlatformSettings()
     erasing: bool = False
     """From now on no stage serves it. The record goes last, when all else has been erased."""
+    revision: int = 0
 
 
 class Platforms(Collection[PlatformRecord]):
@@ -108,6 +111,18 @@ class Platforms(Collection[PlatformRecord]):
 
     async def all(self) -> list[PlatformRecord]:
         return await self._find({}, sort=[("_id", 1)])
+
+    async def wait_for_change(self, known: Iterable[PlatformRecord]) -> None:
+        """Waits until a platform is added, or is not as `known` has it. A removal is not seen."""
+        unchanged = [
+            {
+                "_id": each.id,
+                "created_at": each.created_at,
+                "revision": {"$not": {"$gt": each.revision}},
+            }
+            for each in known
+        ]
+        await self._wait_for(lambda: {"$nor": unchanged})
 
     async def add(self, platform: PlatformRecord) -> bool:
         """Returns False if the name is taken."""
@@ -118,7 +133,7 @@ class Platforms(Collection[PlatformRecord]):
         return True
 
     async def mark_erasing(self, name: str) -> None:
-        await self._raw.update_one({"_id": name}, {"$set": {"erasing": True}})
+        await self._raw.update_one({"_id": name}, {"$set": {"erasing": True}} | _REVISED)
 
     async def remove(self, name: str) -> None:
         await self._raw.delete_one({"_id": name})
@@ -126,4 +141,4 @@ class Platforms(Collection[PlatformRecord]):
     async def change(self, name: str, settings: PlatformSettings) -> None:
         """Stores only the settings that were given, so that two changes at once both hold."""
         if changes := {f"settings.{key}": value for key, value in settings.given().items()}:
-            await self._raw.update_one({"_id": name}, {"$set": changes})
+            await self._raw.update_one({"_id": name}, {"$set": changes} | _REVISED)

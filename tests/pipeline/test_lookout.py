@@ -7,7 +7,9 @@ import pytest
 from pymongo.errors import OperationFailure
 
 from services.erasure.orders import store_order
+from services.store.documents import now
 from services.store.erasures import ErasureKind, ErasureState
+from services.store.platforms import PlatformRecord, PlatformSettings
 from services.store.store import SharedStore
 
 
@@ -36,3 +38,20 @@ async def test_a_look_that_fails_is_raised_and_the_next_one_works(mongo_url):
         with pytest.raises(OperationFailure):
             await store.erasures.wait_for_any_in({"$unknown": 1})
         await store.erasures.wait_for_any_in(ErasureState.REMOVING_RECORDS)
+
+
+async def test_a_platform_that_is_added_changed_or_closed_ends_the_wait(mongo_url):
+    with closing(SharedStore(mongo_url)) as shared:
+        await shared.connect()
+        platforms = shared.platforms
+        for change in (
+            lambda: platforms.add(PlatformRecord(id="shop", created_at=now())),
+            lambda: platforms.change("shop", PlatformSettings(share=2)),
+            lambda: platforms.mark_erasing("shop"),
+        ):
+            waiting = asyncio.create_task(platforms.wait_for_change(await platforms.all()))
+            await shared.barrier.wait_for_all()
+            await shared.barrier.wait_until_raised(-1)  # This lasts until the next look.
+            assert not waiting.done()
+            await change()
+            await waiting
