@@ -16,6 +16,7 @@ import time
 import uuid
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -44,6 +45,12 @@ class Notice(NamedTuple):
 
 
 _NOTICE_JSON = TypeAdapter(Notice)
+
+
+@lru_cache(4)
+def _parsed(notice_json: bytes) -> Notice:
+    """A notice is read several times before it changes, and a flood's has dozens of claims."""
+    return _NOTICE_JSON.validate_json(notice_json)
 
 
 class Board:
@@ -89,7 +96,7 @@ class Board:
     def read(self) -> dict[str, Notice]:
         """Return the notices of the other processes, without those that have lapsed."""
         try:
-            names = self._others()
+            names = self._others(_NOTICE)
         except OSError as error:
             logger.warning("The cores of the host's other judges cannot be seen: %s", error)
             return {}
@@ -135,16 +142,16 @@ class Board:
                 os.dup2(new, old, inheritable=False)
                 os.close(new)
 
-    def _others(self) -> list[str]:
+    def _others(self, ending: str = _PIPE) -> list[str]:
         files = os.listdir(self._folder)  # noqa: PTH208 - it is a descriptor.
-        names = (file.removesuffix(_PIPE) for file in files if file.endswith(_PIPE))
+        names = (file.removesuffix(ending) for file in files if file.endswith(ending))
         return [name for name in names if name != self.name]
 
     def _notice_of(self, name: str) -> Notice | None:
         with suppress(OSError, ValueError):
             file = os.open(name + _NOTICE, os.O_RDONLY | _CAREFULLY, dir_fd=self._folder)
             try:
-                return _NOTICE_JSON.validate_json(os.read(file, min(os.fstat(file).st_size, MIB)))
+                return _parsed(os.read(file, min(os.fstat(file).st_size, MIB)))
             finally:
                 os.close(file)
         return None

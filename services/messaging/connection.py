@@ -17,15 +17,14 @@ from dataclasses import dataclass
 from typing import Any, Self, cast
 
 import aio_pika
+from aio_pika import ExchangeType
 from aio_pika.abc import AbstractExchange, AbstractIncomingMessage
 from aio_pika.exceptions import DeliveryError, PublishError
 from faststream import AckPolicy
 from faststream.rabbit import (
     Channel,
-    ExchangeType,
     QueueType,
     RabbitBroker,
-    RabbitExchange,
     RabbitMessage,
     RabbitQueue,
     RabbitRouter,
@@ -76,7 +75,6 @@ class _Socket:
     async def open(cls, url: str) -> Self:
         broker = RabbitBroker(
             url,
-            default_channel=Channel(on_return_raises=True),
             timeout=_GONE_SECONDS,
             reconnect_interval=1,
             graceful_timeout=None,
@@ -114,13 +112,14 @@ class _Socket:
 
 
 class Connection:
+    _default_exchange: AbstractExchange
     _wake_ups: AbstractExchange
 
     def __init__(self, consuming: _Socket, publishing: _Socket, *, clustered: bool) -> None:
         self.queues = Queues(consuming.connection, clustered=clustered)
         self.lost = asyncio.Event()
         self._consuming, self._publishing = consuming, publishing
-        self._exchanges: dict[str, RabbitExchange] = {}
+        self._exchanges: dict[str, AbstractExchange] = {}
         self._subscribers: dict[str, list[Any]] = {}
         # An alarm silences the publishing socket on every node, so it is no reason to move.
         watches = [consuming.keep_pinging(_GONE_SECONDS), publishing.keep_pinging(None)]
@@ -172,18 +171,18 @@ class Connection:
         message_id: str | None = None,
         mandatory: bool = True,
     ) -> None:
+        """It calls the client itself, since FastStream's publishing costs half as much again."""
+        target = self._exchanges[exchange] if exchange else self._default_exchange
+        message = aio_pika.Message(
+            body,
+            headers=dict(headers or {}),
+            content_type="application/json",
+            message_id=message_id,
+            delivery_mode=aio_pika.DeliveryMode.PERSISTENT,
+        )
         async with with_timeout():
             try:
-                await self._publishing.broker.publish(
-                    body,
-                    exchange=self._exchanges[exchange] if exchange else None,
-                    routing_key=routing_key,
-                    headers=dict(headers or {}),
-                    content_type="application/json",
-                    message_id=message_id,
-                    persist=True,
-                    mandatory=mandatory,
-                )
+                await target.publish(message, routing_key, mandatory=mandatory)
             except PublishError:
                 # Someone has deleted the queue. A new connection declares everything again.
                 self.lost.set()
@@ -265,16 +264,17 @@ class Connection:
         topics = (topology.IN_EXCHANGE, topology.EVENTS_EXCHANGE, topology.FEED_EXCHANGE)
         kinds = dict.fromkeys(topics, ExchangeType.TOPIC)
         kinds |= dict.fromkeys(map(topology.retry_queue, retry_delays_ms), ExchangeType.FANOUT)
-        broker, name = self._publishing.broker, topology.WAKE_UPS_EXCHANGE
+        connection = self._publishing.connection
         async with with_timeout():
+            confirmed = await aio_pika.Channel(connection, None, True, on_return_raises=True)
+            self._default_exchange = confirmed.default_exchange
             for plain_name, kind in kinds.items():
-                exchange = RabbitExchange(
-                    topology.broker_name(plain_name, platform), kind, durable=True
-                )
-                self._exchanges[exchange.name] = exchange
-                await broker.declare_exchange(exchange)
-            unconfirmed = await aio_pika.Channel(self._publishing.connection, None, False)
-            self._wake_ups = await unconfirmed.declare_exchange(name, durable=True)
+                name = topology.broker_name(plain_name, platform)
+                self._exchanges[name] = await confirmed.declare_exchange(name, kind, durable=True)
+            unconfirmed = await aio_pika.Channel(connection, None, False)
+            self._wake_ups = await unconfirmed.declare_exchange(
+                topology.WAKE_UPS_EXCHANGE, durable=True
+            )
 
     async def _keep_checking_majority(self) -> None:
         with suppress(BrokerOutage):

@@ -12,6 +12,8 @@ from services.store.judgings import Judging, Judgings, Stage
 UNSETTLED = tuple(stage for stage in Stage if stage is not Stage.SETTLED)
 _UNDER_WAY = (Stage.BUILD, Stage.SCORE, Stage.EXECUTE)
 UNFINISHED = (Stage.POLICY, Stage.HELD_FOR_PROBLEM, Stage.HELD_FOR_MEMBER, *_UNDER_WAY)
+_BY_MEMBER = [("stage", 1), ("member_id", 1), ("lane", 1), ("ordered_at", 1)]
+"""The queries that every submission causes name this index, which spares the server a trial."""
 
 
 class QueueDepth(NamedTuple):
@@ -41,7 +43,7 @@ class Backlog(Collection[Judging]):
     indexes = (
         IndexModel([("queue", 1), ("ordered_at", 1)]),
         IndexModel([("stage", 1), ("problem_id", 1), ("ordered_at", 1)]),
-        IndexModel([("stage", 1), ("member_id", 1), ("lane", 1), ("ordered_at", 1)]),
+        IndexModel(_BY_MEMBER),
     )
 
     async def awaiting(self, queue: str, *, limit: int) -> list[Waiting]:
@@ -90,7 +92,8 @@ class Backlog(Collection[Judging]):
 
     async def under_way(self, member_id: str, lane: Lane) -> list[str]:
         query = {"stage": {"$in": _UNDER_WAY}, "member_id": member_id, "lane": lane}
-        return await self._raw.distinct("_id", query)
+        found = await self._raw.find(query, ["_id"], hint=_BY_MEMBER).to_list(None)
+        return [each["_id"] for each in found]
 
     async def has_live(self, queues: set[str], count: int) -> bool:
         """Whether at least so many live judgings wait on these queues."""
@@ -104,7 +107,8 @@ class Backlog(Collection[Judging]):
 
     async def held_for_member(self, member_id: str, lane: Lane, *, limit: int) -> list[Judging]:
         query = {"stage": Stage.HELD_FOR_MEMBER, "member_id": member_id, "lane": lane}
-        return await self._find(query, sort=[("ordered_at", 1)], limit=limit)
+        found = self._raw.find(query, sort=[("ordered_at", 1)], limit=limit, hint=_BY_MEMBER)
+        return list(map(self._read, await found.to_list(None)))
 
     async def held_for_problem(self, problem_id: str, *, limit: int) -> list[Judging]:
         query = {"stage": Stage.HELD_FOR_PROBLEM, "problem_id": problem_id}

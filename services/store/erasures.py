@@ -52,8 +52,10 @@ class Erasures(Collection[Erasure]):
 
     async def covers(self, **ids: str | None) -> bool:
         """Whether any of these is being erased. Each keyword is an `ErasureKind`."""
-        named = [{"kind": ErasureKind(kind), "subjects": key} for kind, key in ids.items() if key]
-        return bool(named and await self._raw.find_one({"$or": named}, ["_id"]))
+        named = {ErasureKind(kind): key for kind, key in ids.items() if key}
+        # The server would plan each branch of an `$or` anew, for every submission.
+        orders = await self._find({"subjects": {"$in": list(named.values())}})
+        return any(named.get(order.kind) in order.subjects for order in orders)
 
     async def wait_until_free(self, seconds: float = PATIENCE_SECONDS, **ids: str | None) -> None:
         """Call this before storing anything under these ids, or it could be erased as well."""

@@ -7,6 +7,8 @@ An erased event leaves a blank, so the others keep their numbers.
 """
 
 import asyncio
+import math
+import time
 import uuid
 from collections.abc import AsyncGenerator, Callable, Sequence
 from datetime import datetime
@@ -16,6 +18,9 @@ from pymongo.errors import DuplicateKeyError
 
 from judgeline.model.base import Frozen
 from services.store.documents import FORMAT_VERSION, Bson, Collection, Document, now
+
+_FRESH_SECONDS = 1
+"""A writer goes on from its own last page for this long, before retention could pass it."""
 
 
 class FeedEvent(Frozen):
@@ -44,10 +49,13 @@ class Feed(Collection[Page]):
         IndexModel([("events.event_id", 1)], unique=True),
     )
     _durable = 0
+    _appended_at = -math.inf
 
     async def append(self, events: Sequence[FeedEvent]) -> int:
         """Returns the feed's length, once each event is in it for good."""
-        new, head = {event.event_id: event for event in events}, await self.head()
+        new = {event.event_id: event for event in events}
+        is_fresh = time.monotonic() - self._appended_at < _FRESH_SECONDS
+        head = self._durable if is_fresh else await self.head()
         while new:
             page = Page(
                 id=str(head + 1), last=head + len(new), at=now(), events=tuple(new.values())
@@ -60,7 +68,7 @@ class Feed(Collection[Page]):
                     new.pop(known, None)
                 head = await self.head()
             else:
-                self._durable = max(self._durable, page.last)
+                self._durable, self._appended_at = max(self._durable, page.last), time.monotonic()
                 break
         return self._durable
 

@@ -41,7 +41,7 @@ class SubmissionRecord(Document):
 class Submissions(Collection[SubmissionRecord]):
     name = "submissions"
     document = SubmissionRecord
-    indexes = (IndexModel([("received_at", 1)]),)
+    indexes = (IndexModel([("received_at", 1), ("_id", 1)]),)
 
 
 class Download(Document):

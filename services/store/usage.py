@@ -3,7 +3,6 @@
 from collections.abc import Collection as Ids
 from datetime import datetime
 
-from pymongo import IndexModel
 from pymongo.errors import OperationFailure
 from pymongo.read_concern import ReadConcern
 
@@ -24,7 +23,6 @@ class Usage(Collection[SubmissionRecord]):
 
     name = Submissions.name
     document = SubmissionRecord
-    indexes = (IndexModel([("received_at", 1), ("_id", 1)]),)
 
     def __init__(self, database: Database) -> None:
         super().__init__(database)
