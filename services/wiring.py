@@ -14,6 +14,7 @@ from services.background.flow import JobFlow
 from services.erasure.disks import RETRY_SECONDS, BuildCachePurge
 from services.judging.admission import AdmissionControl
 from services.judging.flow import JudgingFlow
+from services.judging.planning import SlicePlanner
 from services.judging.problem_loader import ProblemLoader
 from services.judging.worker import WorkerResources
 from services.marathon.marathons import Marathons
@@ -40,6 +41,10 @@ class Components:
     @cached_property
     def problems(self) -> ProblemLoader:
         return ProblemLoader(self._store.blobs, self._process.catalog)
+
+    @cached_property
+    def planner(self) -> SlicePlanner:
+        return SlicePlanner(self._store, self._process.catalog, self._process.settings.slice_window)
 
     @cached_property
     def blob_cache(self) -> BlobCache:

@@ -38,7 +38,7 @@ IN_ORDER = (
     *("problems", "versions", "submissions", "set_aside", "outbox", "feed"),
 )
 """Any other collection follows these."""
-LEFT_OUT = ("workers", "sessions", "suspects", "build_claims", "downloads", "slices")
+LEFT_OUT = ("workers", "sessions", "suspects", "build_claims", "downloads", "slices", "paces")
 """These are about work in hand. A slice that has run ahead of its judging would be misread."""
 _ERASURES = "erasures"
 _LEASE = timedelta(seconds=60)

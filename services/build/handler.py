@@ -15,6 +15,7 @@ from judgeline.model.program import Executable, Program, Rejection
 from judgeline.scoring.results import rejected
 from services.build.claims import build_once
 from services.judging.flow import JudgingFlow
+from services.judging.planning import SlicePlanner
 from services.judging.problem_loader import ProblemLoader
 from services.judging.states import AtBuild, end_early
 from services.judging.worker import Worker
@@ -33,6 +34,7 @@ class BuildHandler:
     problems: ProblemLoader
     blob_cache: BlobCache
     worker: Worker
+    planner: SlicePlanner
 
     async def __call__(self, judging: AtBuild, delivery: Delivery) -> None:
         problem = await self.problems.of(judging, judging.pin)
@@ -46,7 +48,7 @@ class BuildHandler:
             await self.flow.move(end_early(judging, rejected(problem, built)))
         else:
             here = built.replace(architecture=self.worker.resources.architecture)
-            await self.flow.move(judging.built(here))
+            await self.flow.move(await self.planner.with_first_slices(judging.built(here), problem))
 
     async def _build(
         self, program: Program, limits: BuildLimits, judging: AtBuild, delivery: Delivery

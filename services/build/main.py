@@ -14,7 +14,9 @@ async def start(process: Process) -> None:
 
     async def wire(tenant: Tenant) -> None:
         parts, worker = Components(process, tenant), Worker(resources, tenant)
-        handler = BuildHandler(tenant.store, parts.flow, parts.problems, parts.blob_cache, worker)
+        handler = BuildHandler(
+            tenant.store, parts.flow, parts.problems, parts.blob_cache, worker, parts.planner
+        )
         worker.serve(parts.flow.consumer_for(handler, AtBuild))
 
     await process.serve_platforms(wire)

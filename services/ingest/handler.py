@@ -39,11 +39,11 @@ class IngestHandler:
         try:
             event = _dated(self.intake.read(delivery.body), delivery)
             wait = waiting_up_to(BROKER_PATIENCE_SECONDS)
-            judgings = await self.intake.accept(event, _PATIENCE_SECONDS, wait)
+            accepted = await self.intake.accept(event, _PATIENCE_SECONDS, wait)
         except Refusal as refusal:
             await self._refuse(delivery, refusal)
         else:
-            await asyncio.gather(*map(self.flow.dispatch, judgings))
+            await asyncio.gather(*map(self.flow.dispatch, accepted.untouched))
 
     async def give_up(self, delivery: Delivery, error: InfrastructureError) -> None:
         if error.cause == "worker_lost" and await self._was_accepted(delivery):

@@ -14,12 +14,12 @@ from services.ingest.run_requests import RunRequestHandler
 from services.judging.event_log import EventLogWriter
 from services.judging.known_builds import KnownBuilds
 from services.judging.states import AtTimed
+from services.judging.waiters import Waiters
 from services.messaging.consumers import Consumer
 from services.messaging.outages import retry_during_outage
 from services.problems.rejudging import Rejudging
 from services.problems.repository import ProblemRepository
 from services.runs.service import Runs
-from services.runs.waiters import Waiters
 from services.runtime.process import Process
 from services.runtime.tenants import Tenant
 from services.submissions.decisions import Decisions
@@ -110,6 +110,7 @@ async def _wire(process: Process, settings: WebSettings, tenant: Tenant) -> Depe
         job_flow=parts.job_flow,
         job_orders=job_orders,
         event_log=event_log,
+        waiters=waiters,
         watcher=SubmissionWatcher(store, tenant.lifecycle),
         rate_limits=RateLimits(store, RateLimitSettings.read()),
     )

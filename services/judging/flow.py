@@ -15,7 +15,7 @@ from typing import Generic, TypeVar
 from cachetools import TTLCache
 from structlog.contextvars import bind_contextvars
 
-from contracts.job_messages import JobMessage
+from contracts.job_messages import JobMessage, Lane
 from contracts.topology import Route, score_queue
 from judgeline.errors import InfrastructureError
 from judgeline.model.result import Result, Status
@@ -160,9 +160,9 @@ class JudgingFlow(Flow[Judging, JobMessage]):
             return
         if route := judging.route:
             await self._record_route(route)
-        if judging.run and judging.stage is Stage.NOTIFY:
+        if judging.stage is Stage.NOTIFY and judging.lane is Lane.LIVE:
             # This goes first, so that whatever repeats the message after a crash repeats it too.
-            await self._bus.wake_up(judging.run.id)
+            await self._bus.wake_up(judging.run.id if judging.run else judging.submission_id)
         if judging.stage is not Stage.EXECUTE:
             await self._bus.send(queue, JobMessage(judging_id=judging.id))
             return

@@ -9,19 +9,40 @@ from pydantic_core import from_json
 
 from contracts.events import SubmissionDecided, SubmissionFailed, SubmissionJudged, event_id_of
 from contracts.runs import RunFinished
+from judgeline.model.base import KIB
+from judgeline.model.files import Blob
+from judgeline.model.package import MAIN_PHASE
 from judgeline.model.result import Result, Status
 from judgeline.scoring.view import participant_view
-from services.store.blobs import Blobs
+from services.store.blobs import Blobs, blob_of
 from services.store.decisions import Decision
-from services.store.judgings import Judging, ResultSummary
+from services.store.judgings import MAX_CARRIED_BYTES, Judging, ResultSummary
 from services.store.outbox import OutboxMessage
 from services.store.restores import Restores
 from services.store.submissions import SubmissionRecord
 
+_MAX_CARRIED_RESULT_BYTES = 8 * KIB
+"""Lists read submissions' judgings by the hundred, so these carry less than a run's."""
+
+
+async def store_result(blobs: Blobs, judging: Judging, body: bytes) -> tuple[Blob, bytes | None]:
+    """Returns the `result` and `carried` of its summary. Only a large result is written here.
+
+    A marathon's is always a blob, since a leaderboard reads it without its judging.
+    """
+    max_bytes = MAX_CARRIED_BYTES if judging.run else _MAX_CARRIED_RESULT_BYTES
+    if judging.phase == MAIN_PHASE and len(body) <= max_bytes:
+        return blob_of(body), body
+    return await blobs.save(body, disposable=judging.is_disposable), None
+
+
+async def result_json(blobs: Blobs, ending: ResultSummary) -> bytes:
+    return ending.carried or await blobs.load(ending.result)
+
 
 async def full_result(blobs: Blobs, ending: ResultSummary) -> Result:
     """This result includes secret tests, so only operators may see it."""
-    return Result.model_validate_json(await blobs.load(ending.result))
+    return Result.model_validate_json(await result_json(blobs, ending))
 
 
 async def participant_result(blobs: Blobs, ending: ResultSummary) -> Result:

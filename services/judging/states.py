@@ -8,7 +8,8 @@
                  -> AtPolicy       back_to_policy
     AtBuild      -> Built          built
                  -> AtExecute      built, for a run
-    Built        -> AtExecute      run_slices, which AtExecute repeats as its slices end
+    Built        -> AtExecute      run_slices, which AtExecute repeats as its slices end. The first
+                                   is usually stored in one change with `admit` or `built`
     Built, AtExecute, EndingEarly
                  -> AtNotify       finish, for a submission or a run
                  -> AtTimed        finish, for a run of the jury's own programs
@@ -107,7 +108,7 @@ class EndingEarly(_Scored):
 
 
 class Built(_Scored):
-    """It waits for score to plan its first slices of tests."""
+    """It waits for score to plan its first slices, unless `SlicePlanner` has gone straight on."""
 
     pin: VersionReference
     runnable: Runnable

@@ -17,6 +17,7 @@ from judgeline.scoring.results import rejected
 from services.judging.admission import AdmissionControl
 from services.judging.flow import JudgingFlow
 from services.judging.known_builds import KnownBuilds
+from services.judging.planning import SlicePlanner
 from services.judging.problem_loader import ProblemLoader, toolchains_needed
 from services.judging.states import AtPolicy
 from services.judging.turns import Turns
@@ -47,6 +48,7 @@ class PolicyHandler:
     admitter: Admitter
     turns: Turns
     builds: KnownBuilds
+    planner: SlicePlanner
     _versions: TTLCache[str, VersionReference] = field(
         default_factory=lambda: TTLCache(1000, VERSION_CACHE_SECONDS)
     )
@@ -102,7 +104,8 @@ class PolicyHandler:
             await flow.move(judging.decide(version, rejected(problem, entry)))
             return
         runnable = await self.builds.runnable_of(problem, entry)
-        await flow.move(judging.admit(version, entry, toolchains_needed(problem, entry), runnable))
+        admitted = judging.admit(version, entry, toolchains_needed(problem, entry), runnable)
+        await flow.move(await self.planner.with_first_slices(admitted, problem))
 
     async def _problem_record(self, judging: AtPolicy) -> ProblemRecord:
         if problem := await self.store.problems.get(judging.problem_id):

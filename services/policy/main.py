@@ -35,7 +35,15 @@ async def start(process: Process) -> None:
         turns, builds = Turns(tenant, process.id, slots), KnownBuilds(store, process.catalog)
         flow, cache = parts.flow, parts.blob_cache
         handler = PolicyHandler(
-            store, flow, parts.admission, parts.problems, cache, admitter, turns, builds
+            store,
+            flow,
+            parts.admission,
+            parts.problems,
+            cache,
+            admitter,
+            turns,
+            builds,
+            parts.planner,
         )
         for lane, for_others in ((Lane.LIVE, 16), (Lane.BATCH, 4)):
             prefetch = min(process.settings.member_window, MAX_LOOKAHEAD) + for_others

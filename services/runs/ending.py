@@ -7,10 +7,10 @@ from judgeline.model.problem import Feedback
 from judgeline.model.result import Result, Status
 from judgeline.runs.result import run_result
 from services.judging.flow import JudgingFlow
+from services.judging.results import store_result
 from services.judging.states import Built, EndingEarly
-from services.store.blobs import blob_of
 from services.store.documents import now
-from services.store.judgings import MAX_CARRIED_BYTES, ResultSummary
+from services.store.judgings import ResultSummary
 from services.store.store import Store
 from services.telemetry import metrics
 from services.telemetry.logs import log
@@ -25,10 +25,10 @@ async def end_run(
 ) -> bool:
     """Returns False if someone else has changed the judging first."""
     body = run_result(result, outcomes).model_dump_json().encode()
-    is_carried = len(body) <= MAX_CARRIED_BYTES
+    blob, carried = await store_result(store.blobs, judging, body)
     summary = ResultSummary(
-        result=blob_of(body) if is_carried else await store.blobs.save(body, disposable=True),
-        carried=body if is_carried else None,
+        result=blob,
+        carried=carried,
         status=result.status,
         verdict=result.verdict,
         feedback=Feedback.TESTS,

@@ -23,8 +23,8 @@ from services.erasure.orders import ErasureOrders
 from services.judging.flow import JudgingFlow
 from services.judging.known_builds import KnownBuilds
 from services.judging.states import AtBuild
+from services.judging.waiters import Waiters
 from services.runs.status import Run, read_run
-from services.runs.waiters import Waiters
 from services.store.blobs import blob_of
 from services.store.documents import now
 from services.store.erasures import Erasure

@@ -6,6 +6,7 @@ from pydantic_core import from_json
 
 from contracts.runs import RunStatus
 from judgeline.runs.result import RunResult
+from services.judging.results import result_json
 from services.store.judgings import Judging, StoredRun
 from services.store.store import Store
 from services.submissions.status import state_of, waiting_for
@@ -20,7 +21,7 @@ async def read_run(store: Store, judging: Judging) -> Run:
     run, ending, result = judging.run, judging.ending, RunResult()
     assert run is not None
     if ending:
-        body = ending.carried or await store.blobs.load(ending.result)
+        body = await result_json(store.blobs, ending)
         result = RunResult.model_validate_json(body, extra="ignore")
     status = RunStatus(
         **dict(result),

@@ -92,6 +92,7 @@ class Settings(EnvironmentSettings):
     lease_seconds: float = Field(default=15, ge=1)
     drain_seconds: float = Field(default=20, ge=0)
     member_window: PositiveInt = 4
+    slice_window: PositiveInt = 32
 
     @property
     def renewal_seconds(self) -> float:

@@ -2,24 +2,25 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from statistics import fmean
 
-from contracts.topology import Route
-from judgeline.model.outcome import Outcome
+from judgeline.model.outcome import Outcome, TestOutcome
 from judgeline.model.problem import Feedback
 from judgeline.model.program import Executable
 from judgeline.model.result import Result, Status
 from judgeline.scoring.advance import Done, advance
-from judgeline.scoring.slicing import cut_slices
 from services.judging.admission import AdmissionControl
 from services.judging.flow import JudgingFlow
+from services.judging.planning import SlicePlanner
 from services.judging.problem_loader import ProblemLoader
+from services.judging.results import store_result
 from services.judging.states import Built, EndingEarly, as_state
 from services.messaging.delivery import Delivery
 from services.runs.ending import end_run
 from services.score.outcome_cache import OutcomeCache, first_outcomes
 from services.score.progress import ProgressReporter, TestsSoFar
 from services.store.documents import now
-from services.store.judgings import Judging, ResultSummary, Slice, Stage
+from services.store.judgings import Judging, ResultSummary, Stage
 from services.store.store import Store
 from services.telemetry import metrics
 from services.telemetry.logs import log
@@ -37,7 +38,7 @@ class ScoreHandler:
     problems: ProblemLoader
     cache: OutcomeCache
     reporter: ProgressReporter
-    slice_window: int
+    planner: SlicePlanner
 
     async def __call__(self, judging: Scored, delivery: Delivery) -> None:
         while not await self._decide(judging, delivery.repeated):
@@ -55,8 +56,10 @@ class ScoreHandler:
         problem = await self.problems.of(judging, judging.pin)
         finished = await self.cache.finished_slices(judging)
         outcomes = first_outcomes(finished)
-        pace_ms = self.cache.pace_ms(judging, outcomes)
-        language = self.problems.catalog.get(built.language) if built else None
+        times_ms = [each.wall_ms for each in outcomes.values() if isinstance(each, TestOutcome)]
+        if (pace_ms := fmean(times_ms) if times_ms else None) is not None:
+            await self.planner.record_pace(judging, pace_ms)
+        language = self.planner.language_of(judging)
         decision = advance(problem, outcomes, language)
         if isinstance(decision, Done):
             result = decision.result.replace(compile_log=built.log if built else "")
@@ -66,12 +69,7 @@ class ScoreHandler:
         kept = tuple(each for each in unfinished if not needed.isdisjoint(each.steps))
         under_way = {step for each in kept for step in each.steps}
         waiting = [step for step in decision.steps if step not in under_way]
-        window, crowded = await self._capacity(judging.execute_route)
-        if judging.run and crowded:
-            # Every test is needed, and each further plan would wait behind the whole backlog.
-            window = self.slice_window
-        cuts = cut_slices(problem, waiting, pace_ms, window - len(kept), crowded=crowded)
-        new = tuple(Slice(number=n, steps=cut) for n, cut in enumerate(cuts, judging.slice_count))
+        new = await self.planner.new_slices(judging, problem, waiting, len(kept), pace_ms)
         so_far = TestsSoFar(judging, problem, outcomes, language)
         progress = so_far.progress(now()) if so_far.is_marathon and so_far.is_shown else None
         # The worker of a short slice does not record the start, so it is stored with this plan.
@@ -82,12 +80,6 @@ class ScoreHandler:
             await self.flow.dispatch(changed, None if resend else new)
             await self.reporter.report(so_far, changed)
         return changed is not None
-
-    async def _capacity(self, route: Route) -> tuple[int, bool]:
-        """Returns how many slices a judging may have open, and whether others fill every slot."""
-        slots = await self.cache.slots_for(route)
-        window = max(1, min(slots, self.slice_window))
-        return window, window > 1 and await self.cache.is_crowded(route, slots)
 
     async def _end(
         self,
@@ -101,8 +93,10 @@ class ScoreHandler:
             return await end_run(self.store, self.flow, judging, result, outcomes)
         result = result.replace(problem_version=judging.pin.version if judging.pin else None)
         body = result.model_dump_json().encode()
+        blob, carried = await store_result(self.store.blobs, judging, body)
         summary = ResultSummary(
-            result=await self.store.blobs.save(body, disposable=judging.is_disposable),
+            result=blob,
+            carried=carried,
             status=result.status,
             verdict=result.verdict,
             score=result.score,

@@ -2,8 +2,6 @@
 
 from functools import partial
 
-from pydantic import PositiveInt
-
 from contracts.job_messages import Lane
 from contracts.topology import SET_ASIDE_QUEUE, score_queue
 from services.erasure.eraser import Eraser
@@ -21,7 +19,6 @@ from services.maintenance.retention import (
 from services.maintenance.sweep import JobSweep, JudgingSweep
 from services.messaging.bus import Bus
 from services.runtime.process import Process
-from services.runtime.settings import EnvironmentSettings
 from services.runtime.tenants import Tenant
 from services.score.handler import SCORED_STATES, ScoreHandler
 from services.score.outcome_cache import OutcomeCache
@@ -31,12 +28,8 @@ from services.wiring import Components
 _GAUGE_UPDATES_IN_A_LEASE = 3
 
 
-class ScoreSettings(EnvironmentSettings):
-    slice_window: PositiveInt = 32
-
-
 async def start(process: Process) -> None:
-    window, keep = ScoreSettings.read().slice_window, RetentionSettings.read()
+    keep = RetentionSettings.read()
     url, delays_ms = process.settings.amqp_url.get_secret_value(), process.settings.retry_delays_ms
     erase_a_platform = partial(
         erase_platform, process.shared, lambda name: Bus(url, name, delays_ms)
@@ -46,7 +39,9 @@ async def start(process: Process) -> None:
         store, bus, parts = tenant.store, tenant.bus, Components(process, tenant)
         flow, admission, cache = parts.flow, parts.admission, OutcomeCache(store)
         reporter = ProgressReporter(store, bus)
-        handler = ScoreHandler(store, flow, admission, parts.problems, cache, reporter, window)
+        handler = ScoreHandler(
+            store, flow, admission, parts.problems, cache, reporter, parts.planner
+        )
         for lane, prefetch in ((Lane.LIVE, 16), (Lane.BATCH, 4)):
             consumer = flow.consumer_for(handler, *SCORED_STATES, prefetch=prefetch)
             await tenant.consumers.add(score_queue(lane), consumer)

@@ -207,8 +207,8 @@ class Judging(WorkRecord):
 
     @property
     def is_disposable(self) -> bool:
-        """Whether it is a preview or an editor's run, which retention removes in time."""
-        return self.preview or self.is_editor_run
+        """Whether it is a preview, a run or an editor's run, which retention removes in time."""
+        return self.preview or self.run is not None or self.is_editor_run
 
     @property
     def carried(self) -> dict[str, bytes]:

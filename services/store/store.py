@@ -39,6 +39,7 @@ from services.store.lookout import Lookout
 from services.store.marathons import MarathonRecords
 from services.store.objects import ObjectStore
 from services.store.outbox import Outbox
+from services.store.paces import Paces
 from services.store.platforms import PlatformRecord, Platforms
 from services.store.problems import ProblemRecords, Versions
 from services.store.record_removal import RecordRemoval
@@ -136,6 +137,7 @@ class Store:
         self.leaderboards = Leaderboards(database)
         self.garbage_collector = GarbageCollector(database)
         self.outbox = Outbox(database)
+        self.paces = Paces(database)
         self.problems = ProblemRecords(database)
         self.record_removal = RecordRemoval(database, shared.restores)
         self.rejudges = Rejudges(database)

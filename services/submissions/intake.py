@@ -5,6 +5,7 @@ import hashlib
 import json
 from dataclasses import dataclass
 from datetime import timedelta
+from typing import NamedTuple
 
 from pydantic import ValidationError
 from pydantic_core import from_json, to_json
@@ -41,6 +42,14 @@ _RETRY_ALLOWANCE_SECONDS = 30
 _SUSPICIOUSLY_LONG = timedelta(seconds=1)
 
 
+class Accepted(NamedTuple):
+    submission: SubmissionRecord
+    untouched: list[Judging]
+    """The judgings that no stage has touched yet, for the caller to dispatch."""
+    is_new: bool
+    """Then those are all its judgings."""
+
+
 @dataclass(frozen=True)
 class Intake:
     store: Store
@@ -66,10 +75,9 @@ class Intake:
         event: SubmissionReceived,
         patience_seconds: float = PATIENCE_SECONDS,
         wait: Wait | None = None,
-    ) -> list[Judging]:
-        """Returns the judgings that no stage has touched yet, for the caller to dispatch.
+    ) -> Accepted:
+        """Raises `Interrupted` if one of the event's ids is being erased for longer than it waits.
 
-        It raises `Interrupted` if one of the event's ids is being erased for longer than it waits.
         With `wait`, it waits for room under a quota. That makes no submission late.
         """
         if event.submitted_at and event.submitted_at > now() + CLOCK_SKEW:
@@ -109,14 +117,14 @@ class Intake:
                 )
                 if event.source_url is not None:
                     await expect()
-                judgings = await self._accept(event)
+                accepted = await self._accept(event)
         except Refusal:
             await stop_expecting()
             raise
         await stop_expecting()
-        return judgings
+        return accepted
 
-    async def _accept(self, event: SubmissionReceived) -> list[Judging]:
+    async def _accept(self, event: SubmissionReceived) -> Accepted:
         # A repeat gets the answer that it got the first time, whatever the problem has become.
         if event.assignment and not await self.store.submissions.get(event.submission_id):
             await refuse_widening(self.store, self.problems, event.problem_id, event.assignment)
@@ -144,7 +152,8 @@ class Intake:
         judgings = await asyncio.gather(*map(self.store.judgings.insert_once, planned))
         metrics.SUBMISSIONS.labels("accepted" if stored is offered else "repeated").inc()
         log.info("accepted", submission_id=stored.id, repeat=stored is not offered)
-        return [judging for judging in judgings if judging.revision == 0]
+        untouched = [judging for judging in judgings if judging.revision == 0]
+        return Accepted(stored, untouched, is_new=stored is offered and untouched == planned)
 
     async def _record(self, event: SubmissionReceived) -> SubmissionRecord:
         received_at = now()

@@ -19,6 +19,7 @@ from judgeline.model.base import KIB, MIB
 from judgeline.model.problem import Feedback
 from judgeline.model.result import Result, TestResult
 from judgeline.scoring.view import participant_view
+from services.judging.results import result_json
 from services.store.blobs import Blobs
 from services.store.judgings import ResultSummary
 
@@ -96,7 +97,7 @@ async def result_page(
     """Skips `after` tests. The page ends early rather than grow beyond `max_bytes`."""
     feedback = None if reveal else ending.feedback
     if ending.result.size_bytes <= _SMALL_BYTES:
-        small = _IndexedResult.of(await blobs.load(ending.result), feedback)
+        small = _IndexedResult.of(await result_json(blobs, ending), feedback)
         return small.page(after, limit, max_bytes)
     key = (ending.result.sha256, feedback)
     async with _loading.setdefault(key, asyncio.Lock()):

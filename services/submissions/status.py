@@ -158,9 +158,11 @@ async def waiting_for(store: Store, judging: Judging, *, operator: bool) -> str 
         return "the problem, which is paused" if paused else "the problem's new version"
     if judging.ending or judging.queue is None:
         return None
-    workers = await store.workers.alive()
-    if any(judging.queue in worker.queues for worker in workers):
-        return None
+    # Old leases are good enough to say that all is well, which is the usual answer.
+    for leases in (store.workers.recently_alive, store.workers.alive):
+        workers = await leases()
+        if any(judging.queue in worker.queues for worker in workers):
+            return None
     if (route := judging.route) is None:
         return f"the {judging.stage} stage, which is not running"
     wanted = " with ".join(filter(None, (route.problem_type, " and ".join(route.toolchains))))

@@ -20,6 +20,7 @@ from services.judging.admission import AdmissionControl
 from services.judging.event_log import EventLogWriter
 from services.judging.flow import JudgingFlow
 from services.judging.problem_loader import ProblemLoader
+from services.judging.waiters import Waiters
 from services.marathon.marathons import Marathons
 from services.messaging.bus import Bus
 from services.problems.rejudging import Rejudging
@@ -71,6 +72,7 @@ class Dependencies:
     job_flow: JobFlow
     job_orders: JobOrders
     event_log: EventLogWriter
+    waiters: Waiters
     watcher: SubmissionWatcher
     rate_limits: RateLimits
 

@@ -181,3 +181,20 @@ def test_a_source_is_built_once_for_all_who_send_it(pipeline):
         )
 
     assert misses_after_judging() == misses_after_judging()
+
+
+@pytest.mark.parametrize("test_count", [1, 40], ids=["carried", "in a blob"])
+def test_one_request_submits_and_gets_the_result_and_so_does_its_repeat(pipeline, test_count):
+    sent = submission(pipeline.add_problem(sums(test_count)))
+    first, repeat = (
+        pipeline.http.post("/v1/submissions", json=sent, params={"wait": 60}).json() for _ in "12"
+    )
+    assert (first["state"], first["verdict"], len(first["tests"])) == (
+        "done",
+        "accepted",
+        test_count,
+    )
+    assert first == repeat == pipeline.status(sent["submission_id"])
+    assert pipeline.platform.ending(sent["submission_id"])["result"]["tests"] == first["tests"]
+    stored = pipeline.database.judgings.find_one({"submission_id": sent["submission_id"]})
+    assert ("carried" in stored["ending"]) == (test_count == 1)

@@ -1,6 +1,6 @@
 import asyncio
 
-from services.runs.waiters import Waiters
+from services.judging.waiters import Waiters
 from services.runtime.lifecycle import Lifecycle
 from services.store import in_flight
 

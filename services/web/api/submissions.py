@@ -1,7 +1,5 @@
 """`/v1/submissions`: submitting, reading a submission's status and attempts, and cancelling."""
 
-import asyncio
-import time
 from datetime import datetime
 from http import HTTPStatus
 from typing import Annotated
@@ -12,10 +10,13 @@ from contracts.incoming import SubmissionReceived
 from contracts.job_messages import Lane
 from judgeline.model.base import Frozen
 from judgeline.model.result import Result, TestResult
+from services.judging.waiters import Watch
 from services.marathon.withholding import shown_to
 from services.store.attempts import latest_attempts
-from services.store.judgings import Arrival
-from services.store.tokens import Role
+from services.store.judgings import Arrival, Judging
+from services.store.store import Store
+from services.store.submissions import SubmissionRecord
+from services.store.tokens import Role, Token
 from services.submissions.assignments import refuse_unknown_language
 from services.submissions.refusal import Conflict
 from services.submissions.result_pages import PAGE_TESTS, result_page
@@ -38,13 +39,13 @@ router = APIRouter(prefix="/v1/submissions", tags=["submissions"])
 Wait = Annotated[float, Query(ge=0, le=60, description="Seconds to wait for the end.")]
 _Reveal = Annotated[bool, Query(description="Show what a participant may not see. For authors.")]
 AnyStatus = FinishedStatus | SubmissionStatus
-_FIRST_POLL_SECONDS = 0.02
-_SLOWEST_POLL_SECONDS = 0.5
+_LOOK_SECONDS = 0.5
+"""No wake-up tells of a rejudge's end, an erasure, or the release of held results."""
 _CANCELLED = "The submission was cancelled."
 
 
 @router.post("", status_code=HTTPStatus.ACCEPTED, openapi_extra=json_body(SubmissionReceived))
-async def submit(request: Request, deps: Deps, caller: Caller) -> AnyStatus:
+async def submit(request: Request, deps: Deps, caller: Caller, wait: Wait = 0) -> AnyStatus:
     """The request is safe to repeat. The same `submission_id` with other content gets 409.
 
     With a member's token, `member` and `submission_id` may be left out. The server makes the id,
@@ -60,9 +61,14 @@ async def submit(request: Request, deps: Deps, caller: Caller) -> AnyStatus:
     else:
         event = deps.intake.read(body)
     async with deps.rate_limits.room_for(caller, event.submission_id):
-        judgings = await deps.intake.accept(event)
-    await deps.flow.dispatch_best_effort(judgings)
-    return await get_submission(event.submission_id, deps, caller)
+        accepted = await deps.intake.accept(event)
+    with deps.waiters.watch(event.submission_id, wait) as watch:
+        await deps.flow.dispatch_best_effort(accepted.untouched)
+        if accepted.is_new:
+            stored = accepted.submission, await shown_to(caller, deps.store, accepted.untouched)
+        else:
+            stored = await visible_submission(deps.store, event.submission_id, caller)
+        return await _status_after_waiting(deps.store, caller, watch, *stored)
 
 
 @router.get("/{submission_id}", dependencies=AUTHORS_TOO)
@@ -76,16 +82,25 @@ async def get_submission(
     """Once there is a result, its fields stand beside `state`, with the first page of its tests."""
     if reveal:
         await require_author(caller)
-    store, deadline = deps.store, time.monotonic() + wait
-    submission, judgings = await visible_submission(store, submission_id, caller, for_results=True)
+    with deps.waiters.watch(submission_id, wait) as watch:
+        stored = await visible_submission(deps.store, submission_id, caller, for_results=True)
+        return await _status_after_waiting(deps.store, caller, watch, *stored, reveal=reveal)
+
+
+async def _status_after_waiting(
+    store: Store,
+    caller: Token,
+    watch: Watch,
+    submission: SubmissionRecord,
+    judgings: list[Judging],
+    *,
+    reveal: bool = False,
+) -> AnyStatus:
     current = current_of(judgings)
-    pause_seconds = _FIRST_POLL_SECONDS
-    while not current.active.ending and time.monotonic() < deadline and deps.lifecycle.taking_work:
-        await asyncio.sleep(pause_seconds)
-        pause_seconds = min(pause_seconds * 1.2, _SLOWEST_POLL_SECONDS)
-        latest = await shown_to(caller, store, await store.judgings.of_submission(submission_id))
+    while not current.active.ending and await watch.news(_LOOK_SECONDS):
+        latest = await shown_to(caller, store, await store.judgings.of_submission(submission.id))
         if not latest or latest[0].member_id != submission.member.id:
-            raise NotFound(f"The submission {submission_id!r} has been erased.")
+            raise NotFound(f"The submission {submission.id!r} has been erased.")
         current = current_of(latest)
     operator = caller.role is Role.OPERATOR
     status = await status_of(store, submission, current, operator=operator, reveal=reveal)

@@ -1,10 +1,12 @@
-"""The requests that wait for runs in one process.
+"""The requests that wait for runs and submissions in one process.
 
-Whoever ends a run sends a wake-up, which reaches every copy of ingest. It only tells a waiter to
-read the run again, so one too many is harmless. After a lost connection, all of them read again.
+Whoever ends a live judging sends a wake-up with its run's or its submission's id, which reaches
+every copy of ingest. It only tells a waiter to read again, so one too many is harmless. After a
+lost connection, all of them read again.
 """
 
 import asyncio
+import math
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -22,15 +24,15 @@ class Watch:
     deadline: float
     woken: asyncio.Event = field(default_factory=asyncio.Event)
 
-    async def news(self) -> bool:
-        """Waits until the run is worth reading again. Returns False once the wait is over."""
+    async def news(self, longest_seconds: float = math.inf) -> bool:
+        """Waits until it is worth reading again. Returns False once the wait is over."""
         if (left_seconds := self.deadline - time.monotonic()) <= 0:
             return False
         if not self.lifecycle.taking_work:
             return False
         in_flight.stop_writing()  # Otherwise an erasure would last as long as the wait.
         with suppress(TimeoutError):
-            async with asyncio.timeout(left_seconds):
+            async with asyncio.timeout(min(left_seconds, longest_seconds)):
                 await self.woken.wait()
         self.woken.clear()
         return True
@@ -46,21 +48,21 @@ class Waiters:
         await retry_during_outage(lambda: self._bus.listen_for_wake_ups(self._wake))
 
     @contextmanager
-    def watch(self, run_id: str, seconds: float) -> Iterator[Watch]:
-        """Enter this before reading the run, so that no wake-up falls between the two."""
+    def watch(self, subject: str, seconds: float) -> Iterator[Watch]:
+        """Enter this before reading the subject, so that no wake-up falls between the two."""
         watch = Watch(self._lifecycle, time.monotonic() + seconds)
-        (watches := self._watches.setdefault(run_id, set())).add(watch)
+        (watches := self._watches.setdefault(subject, set())).add(watch)
         try:
             yield watch
         finally:
             watches.remove(watch)
             if not watches:
-                del self._watches[run_id]
+                del self._watches[subject]
 
-    async def wake_everywhere(self, run_id: str) -> None:
-        await send_best_effort(self._bus.wake_up(run_id))
+    async def wake_everywhere(self, subject: str) -> None:
+        await send_best_effort(self._bus.wake_up(subject))
 
-    def _wake(self, run_id: str | None) -> None:
-        for each in self._watches if run_id is None else (run_id,):
+    def _wake(self, subject: str | None) -> None:
+        for each in self._watches if subject is None else (subject,):
             for watch in self._watches.get(each, ()):
                 watch.woken.set()
