@@ -3,6 +3,8 @@
 import ast
 import inspect
 import itertools
+import sys
+from functools import cache
 from importlib.metadata import version
 from typing import Any, Literal, NamedTuple
 
@@ -85,13 +87,22 @@ def field_docstrings(model: type[BaseModel]) -> dict[str, str]:
 
     Pydantic can do this itself, but only by parsing the source at every stage's start.
     """
-    found = {}
+    found: dict[str, str] = {}
     for base in reversed(model.__mro__[: model.__mro__.index(BaseModel)]):
-        (definition,) = ast.parse(inspect.getsource(base)).body
-        for pair in itertools.pairwise(ast.iter_child_nodes(definition)):
-            match pair:
-                case ast.AnnAssign(target=ast.Name(name)), ast.Expr(ast.Constant(str(text))):
-                    found[name] = inspect.cleandoc(text)
+        found |= _docstrings_by_class(base.__module__)[base.__name__]
+    return found
+
+
+@cache
+def _docstrings_by_class(module: str) -> dict[str, dict[str, str]]:
+    found: dict[str, dict[str, str]] = {}
+    for definition in ast.parse(inspect.getsource(sys.modules[module])).body:
+        if isinstance(definition, ast.ClassDef):
+            fields = found[definition.name] = {}
+            for pair in itertools.pairwise(definition.body):
+                match pair:
+                    case ast.AnnAssign(target=ast.Name(name)), ast.Expr(ast.Constant(str(text))):
+                        fields[name] = inspect.cleandoc(text)
     return found
 
 
