@@ -1,5 +1,6 @@
 """Fixtures that every area shares. None starts anything until a test asks for it."""
 
+import gc
 import os
 import tempfile
 from contextlib import closing
@@ -12,22 +13,12 @@ from judgeline.model.settings import read_judge_settings
 from judgeline.sandbox.backends import BACKENDS
 from tests.support.configured import configured_sandbox, load_catalog
 from tests.support.docker import require_engine
+from tests.support.forks import forking
 from tests.support.object_storage import bucket, object_storage  # noqa: F401
 from tests.support.servers import amqp_url, mongo_url, own_servers, servers  # noqa: F401
 from tests.support.skips import pytest_make_collect_report, pytest_runtest_makereport  # noqa: F401
 
-pytest_plugins = ["tests.support.tiers"]
-
-SLOW_AREAS = (
-    "chaos",
-    "pipeline",
-    "local",
-    "deployment",
-    "promises",
-    "toolchains",
-    "builder",
-    "sandbox",
-)
+pytest_plugins = ["tests.support.scheduling", "tests.support.tiers"]
 
 
 def pytest_configure(config):
@@ -43,10 +34,15 @@ def pytest_configure(config):
     os.environ["JUDGELINE_SEED_LOSS_PERCENT"] = "100000"
 
 
-def pytest_collection_modifyitems(items):
-    """Slow areas go first, so that no process is left to finish a long file alone."""
-    places = {f"tests/{area}": place for place, area in enumerate(SLOW_AREAS)}
-    items.sort(key=lambda item: places.get("/".join(item.nodeid.split("/")[:2]), len(places)))
+def pytest_collection_finish():
+    # The modules and tests last the whole session, so the collector need never walk them again.
+    gc.freeze()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def forked_commands():
+    with forking():
+        yield
 
 
 @pytest.fixture(scope="session")

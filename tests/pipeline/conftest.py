@@ -1,1 +1,1 @@
-from tests.support.pipeline import pipeline  # noqa: F401
+from tests.support.pipeline import pipeline, shared_pipeline  # noqa: F401

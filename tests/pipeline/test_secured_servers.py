@@ -21,6 +21,7 @@ from services.stages import STAGES
 from services.store.store import SharedStore
 from tests.support import tls
 from tests.support.pipeline import Pipeline, submission, sums
+from tests.support.stages import NOT_FORKED
 from tests.support.up import PATIENCE_SECONDS, eventually, run_judgeline
 
 pytestmark = pytest.mark.extended
@@ -44,7 +45,7 @@ def secured(own_servers, tmp_path_factory):
         amqp = amqp.with_password(AWKWARD_PASSWORD) % {"cafile": str(ca), "certfile": str(client)}
         mongo = URL(plain_mongo) % {"tlsCAFile": str(ca), "tlsCertificateKeyFile": str(client)}
         with contextlib.closing(Pipeline(str(amqp), str(mongo), folder, {})) as pipeline:
-            pipeline.start(*STAGES, env={"JUDGELINE_LOG_LEVEL": "debug"})
+            pipeline.start(*STAGES, env={"JUDGELINE_LOG_LEVEL": "debug"}, command=NOT_FORKED)
             yield SimpleNamespace(
                 pipeline=pipeline,
                 problem_id=pipeline.add_problem(sums()),

@@ -176,8 +176,13 @@ def running_pipeline(servers, folder, stages=tuple(STAGES), env=None):
 
 
 @pytest.fixture(scope="package")
-def pipeline(servers, tmp_path_factory):
-    """Shared by all. A test that disturbs a stage, or needs other settings, runs its own."""
+def shared_pipeline(servers, tmp_path_factory):
     folder = tmp_path_factory.mktemp("pipeline")
     with running_pipeline(servers, folder, env=QUICK_RECOVERY) as running:
         yield running
+
+
+@pytest.fixture(scope="package")
+def pipeline(shared_pipeline):
+    """A module that disturbs a stage, or needs other settings, overrides this with its own."""
+    return shared_pipeline

@@ -6,14 +6,18 @@ JUDGELINE_TEST_SERVERS=FOLDER.
 
 import contextlib
 import os
+import shutil
 import signal
 import sys
+import tempfile
 import uuid
 from pathlib import Path
 
 import pytest
 from pymongo import MongoClient
 
+from judgeline.files.temporary import _folder_in
+from judgeline.model.base import GIB
 from services.local import mongodb, rabbitmq
 from services.local.data_folder import DataFolder, write_private
 from services.local.pipeline import SERVER_PORTS, ServerPrograms
@@ -21,6 +25,7 @@ from services.local.platform_users import import_expression
 from services.local.supervisor import Supervisor
 from tests.support.up import eventually
 
+_MEMORY = "/dev/shm"
 _LIMITS = {
     "memory": ("vm_memory_monitor:set_vm_memory_high_watermark", "0.0", "0.6"),
     "disk": ("rabbit_disk_monitor:set_disk_free_limit", 2**60, rabbitmq.DISK_RESERVE_BYTES),
@@ -143,8 +148,26 @@ def running_servers(path):
 @pytest.fixture(scope="session")
 def own_servers(tmp_path_factory):
     """This session's own pair, whatever JUDGELINE_TEST_SERVERS says."""
-    with running_servers(tmp_path_factory.mktemp("servers")) as started:
+    with (
+        _in_memory(tmp_path_factory.mktemp("servers")) as path,
+        running_servers(path) as started,
+    ):
         yield started
+
+
+@contextlib.contextmanager
+def _in_memory(on_disk):
+    """A data folder that spares the servers their waits for the disk. Its logs are in `on_disk`.
+
+    A killed server keeps the same data in both places. A container often has too little room.
+    """
+    if shutil.disk_usage(_MEMORY).free < 4 * GIB:
+        yield on_disk
+        return
+    # If this process is killed, the next one removes its folder.
+    with tempfile.TemporaryDirectory(dir=_folder_in(_MEMORY, os.getpid())) as path:
+        Path(path, "logs").symlink_to(on_disk)
+        yield Path(path)
 
 
 @pytest.fixture(scope="session")

@@ -3,13 +3,17 @@
 import os
 import signal
 import subprocess
+import sys
 
 import httpx
 from prometheus_client.parser import text_string_to_metric_families
 
 from services.local.ports import choose_port
+from tests.support.forks import start_judgeline
 from tests.support.up import JUDGELINE, PATIENCE_SECONDS, eventually
 
+NOT_FORKED = (sys.executable, JUDGELINE)
+"""The command of a stage that must start exactly as an operator's does."""
 _HANDED_OUT = set()
 
 
@@ -42,14 +46,14 @@ class StageProcess:
         return self.log_file.read_text()
 
     def start(self):
+        arguments = ["serve", self.stage]
         with self.log_file.open("a") as log:
-            self.process = subprocess.Popen(
-                [*self.command, "serve", self.stage],
-                env=os.environ | self.env,
-                stdin=subprocess.DEVNULL,
-                stdout=log,
-                stderr=log,
-            )
+            options = {"env": os.environ | self.env, "stdout": log, "stderr": log}
+            if self.command == (JUDGELINE,):
+                self.process = start_judgeline(arguments, **options)
+            else:
+                command = [*self.command, *arguments]
+                self.process = subprocess.Popen(command, stdin=subprocess.DEVNULL, **options)
         return self
 
     def wait_until_ready(self):
@@ -68,9 +72,12 @@ class StageProcess:
 
     def metric(self, name, **labels):
         """The sum of the samples that have these labels."""
+        lines = self.get("/metrics").text.splitlines(keepends=True)
+        # Tests poll this, and parsing the whole page is slow.
+        text = "".join(line for line in lines if line.startswith(name))
         return sum(
             sample.value
-            for family in text_string_to_metric_families(self.get("/metrics").text)
+            for family in text_string_to_metric_families(text)
             for sample in family.samples
             if sample.name == name and labels.items() <= sample.labels.items()
         )

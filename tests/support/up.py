@@ -5,12 +5,12 @@ import os
 import signal
 import subprocess
 import sys
+import tempfile
 import time
-from pathlib import Path
 
 from services.local.pipeline import ServerPrograms
+from tests.support.forks import JUDGELINE, start_judgeline
 
-JUDGELINE = Path(sys.executable).with_name("judgeline")
 PATIENCE_SECONDS = 180 if os.environ.get("CI") == "true" else 60
 """Nobody waits in front of CI, where caches are cold and three pipelines may share two cores."""
 
@@ -39,15 +39,24 @@ def last_look(condition):
     return "The last look saw:" + "".join(seen[-10:])
 
 
-def run_judgeline(*arguments, env=None, **options):
-    return subprocess.run(
-        [JUDGELINE, *map(str, arguments)],
-        env=os.environ | (env or {}),
-        capture_output=True,
-        text=True,
-        timeout=PATIENCE_SECONDS,
-        **options,
-    )
+def run_judgeline(*arguments, env=None, cwd=None, timeout=PATIENCE_SECONDS, **options):
+    """With any further option of `subprocess.run`, the command is started anew and not forked."""
+    env = os.environ | (env or {})
+    if options:
+        command = [JUDGELINE, *map(str, arguments)]
+        return subprocess.run(
+            command, env=env, cwd=cwd, timeout=timeout, capture_output=True, text=True, **options
+        )
+    with tempfile.TemporaryFile("w+") as stdout, tempfile.TemporaryFile("w+") as stderr:
+        process = start_judgeline(arguments, env=env, cwd=cwd, stdout=stdout, stderr=stderr)
+        try:
+            status = process.wait(timeout)
+        finally:
+            process.kill()
+            process.wait()
+        stdout.seek(0)
+        stderr.seek(0)
+        return subprocess.CompletedProcess(process.args, status, stdout.read(), stderr.read())
 
 
 class Up:

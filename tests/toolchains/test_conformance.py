@@ -86,8 +86,10 @@ def needs(request, id):
     """Expects the test to fail if the language's record says that it lacks this ability."""
 
     def needs(ability):
+        """Returns whether the language has it."""
         if reason := CATALOG.get(id).cannot.get(ability):
             request.applymarker(pytest.mark.xfail(reason=reason, strict=True))
+        return not reason
 
     return needs
 
@@ -140,9 +142,10 @@ def test_the_streams_can_be_opened_by_their_paths(judge):
 
 
 def test_an_interactor_gets_each_reply_in_time(judge, builder, needs):
-    needs("interact")
+    # A language that cannot reply sleeps through the whole limit.
+    time_ms = 30_000 if needs("interact") else 2000
     interactor = Interactor(program=OneTest(builder).jury(JuryProtocol.KATTIS, ASK_THRICE))
-    assert_accepted(judge("unread 0", evaluation=interactor))
+    assert_accepted(judge("unread 0", evaluation=interactor, time_ms=time_ms))
 
 
 def test_the_languages_own_idioms_work(judge):
