@@ -60,12 +60,16 @@ async def _look(waits: list[_Wait]) -> None:
             {"$unionWith": {"coll": waits[place].collection.name, "pipeline": steps_of(place)}}
             for place in range(1, len(waits))
         ]
-        rows = await waits[0].collection.aggregate(steps).to_list(None)
+        # One batch holds every row, and a plain command costs less than a cursor.
+        first = waits[0].collection
+        reply = await first.database.command(
+            "aggregate", first.name, pipeline=steps, cursor={"batchSize": len(waits) + 1}
+        )
     except Exception as error:
         for wait in waits:
             if not wait.found.done():
                 wait.found.set_exception(error)
         return
-    for row in rows:
+    for row in reply["cursor"]["firstBatch"]:
         if not (found := waits[row["_id"]].found).done():
             found.set_result(None)
