@@ -39,7 +39,7 @@ def measure() -> Iterator[Figure]:
 @contextmanager
 def _running(command: str) -> Iterator[tuple[Up, httpx.Client]]:
     with tempfile.TemporaryDirectory() as folder:
-        up = Up(Path(folder, "data"), command=command)
+        up = Up(Path(folder, "data"), command=(command, "up"))
         try:
             up.start()
             headers = {"Authorization": f"Bearer {up.endpoints['token']}"}

@@ -60,7 +60,7 @@ def run_judgeline(*arguments, env=None, cwd=None, timeout=PATIENCE_SECONDS, **op
 
 
 class Up:
-    def __init__(self, data, env=None, command=JUDGELINE):
+    def __init__(self, data, env=None, command=(JUDGELINE, "up", "--allow-unsandboxed")):
         self.command = command
         self.data = data
         self.env = env or {}
@@ -84,7 +84,7 @@ class Up:
         ServerPrograms.install()
         with self.output_file.open("w") as output:
             self.process = subprocess.Popen(
-                [self.command, "up", "--data", self.data.name, "--allow-unsandboxed"],
+                [*self.command, "--data", self.data.name],
                 cwd=self.data.parent,
                 env=os.environ | self.env,
                 stdout=output,
