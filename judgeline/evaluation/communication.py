@@ -1,7 +1,7 @@
 """Running a test of a communication task: a manager, and several processes of the solution.
 
-Each runs in a container of its own, and we relay the bytes between the manager and each process, so
-no two processes share anything. All share one core, and the deadline of an interaction.
+Each runs in a container of its own, and has pipes only to the manager, so no two processes share
+anything. All share one core, and the deadline of an interaction.
 
 The first process that fails ends the test, whatever the manager would say. A side gets the end of
 its input when the other closes its output, so one failure tends to cause another. Two rules keep
@@ -9,9 +9,9 @@ the blame on the cause. The end of the manager's output is held back for a momen
 whether it crashed. And if it did, we still wait for each process whose output had ended before.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from time import monotonic
 
@@ -20,14 +20,12 @@ from judgeline.evaluation.case import Case
 from judgeline.evaluation.checker import check_file
 from judgeline.evaluation.interaction import MAX_GUARDS, Deadline
 from judgeline.evaluation.jury import DIALECTS, JuryCall, JuryProcess
+from judgeline.evaluation.links import Link, open_links
 from judgeline.evaluation.loop import PipeLoop
 from judgeline.evaluation.protocols.call import ProtocolError
-from judgeline.evaluation.running import SolutionProcess
-from judgeline.evaluation.streams import PipeBuffer, PipeReader, PipeWriter
 from judgeline.evaluation.verdict import CaseRun, Judgement, ProgramRun, failures_of
-from judgeline.model.evaluation import Communication, Pipes
+from judgeline.model.evaluation import Communication
 from judgeline.model.verdict import Precedence
-from judgeline.sandbox.interface import SCRATCH, Channel, PipeDirection, RunSpec
 
 _TICK_S = 0.05
 _HELD_BACK_S = 0.05
@@ -48,23 +46,21 @@ def communicate(
 
     If `output` is given, the manager's stdout goes there, and it need only end well.
     """
-    indexes = range(evaluation.processes)
-    specs = [_solution_spec(case, evaluation, index) for index in indexes]
-    guard_ms = specs[0].limits.wall_ms
+    guard_ms = case.interactive_spec().limits.wall_ms
     longest_ms = guard_ms * MAX_GUARDS
-    call = _manager_call(case, evaluation)
     with ExitStack() as stack:
         stack.enter_context(on_core(case.slot.core))
         loop = stack.enter_context(PipeLoop(case.slot.interrupt))
+        links = open_links(stack, loop, case, evaluation)
+        call_spec = links.for_manager(DIALECTS[evaluation.manager.protocol].interactor_call(case))
+        call = JuryCall(case, evaluation.manager, "manager", call_spec)
         manager = stack.enter_context(call.start(loop, waits_ms=longest_ms, interactive=True))
         if output:
             manager.stdout.sink = stack.enter_context(output.open("wb")).write
-        links = [
-            _link(stack, loop, case, manager, index, specs[index].with_wall_limit(longest_ms))
-            for index in indexes
-        ]
-        relay = _Relay(loop, manager, links, Deadline(loop, guard_ms), case.slot.problem.precedence)
-        run = relay.finish(call.own_wall_ms / 1000)
+        started = [links.start(manager, index, longest_ms) for index in range(evaluation.processes)]
+        deadline, precedence = Deadline(loop, guard_ms), case.slot.problem.precedence
+        exchange = _Exchange(loop, manager, started, links.count_replies, deadline, precedence)
+        run = exchange.finish(call.own_wall_ms / 1000)
         if failures_of(run):
             return run, None
         if output is None:
@@ -75,102 +71,25 @@ def communicate(
         return run, Judgement(accepted=True)
 
 
-def _queries(index: int) -> str:
-    return f"{SCRATCH}/solution_{index}_to_manager"
-
-
-def _replies(index: int) -> str:
-    return f"{SCRATCH}/manager_to_solution_{index}"
-
-
-def _channels(pipes: Pipes, *, read: str, written: str) -> tuple[Channel, ...]:
-    """Return one side's channels, in the order of its arguments."""
-    both = (Channel(read, PipeDirection.TO_PROGRAM), Channel(written, PipeDirection.FROM_PROGRAM))
-    return both[::-1] if pipes is Pipes.NAMED_WRITING_FIRST else both
-
-
-def _manager_call(case: Case, evaluation: Communication) -> JuryCall:
-    channels = tuple(
-        channel
-        for index in range(evaluation.processes)
-        for channel in _channels(evaluation.pipes, read=_queries(index), written=_replies(index))
-    )
-    call_spec = replace(
-        DIALECTS[evaluation.manager.protocol].interactor_call(case),
-        arguments=tuple(channel.path for channel in channels),
-        channels=channels,
-    )
-    return JuryCall(case, evaluation.manager, "manager", call_spec)
-
-
-def _solution_spec(case: Case, evaluation: Communication, index: int) -> RunSpec:
-    last = (str(index),) if evaluation.processes > 1 else ()
-    if evaluation.pipes is Pipes.STANDARD:
-        return case.interactive_spec(*last)
-    channels = _channels(evaluation.pipes, read=_replies(index), written=_queries(index))
-    spec = case.interactive_spec(*(channel.path for channel in channels), *last)
-    return replace(spec, stdin=None, channels=channels)
-
-
-@dataclass
-class _Link:
-    """One process of the solution, and the pipes between it and the manager."""
-
-    solution: SolutionProcess
-    from_manager: PipeReader
-    to_manager: PipeWriter
-    to_solution: PipeWriter
-    hung_up_at: float | None = None
-    """When the manager's output to this process ended."""
-
-    def tend(self, manager: JuryProcess) -> None:
-        """Pass each side's end on to the other."""
-        if manager.has_ended:
-            self.to_manager.abandon()
-            self.to_solution.stop_pausing()
-        if self.solution.has_ended:
-            self.to_solution.abandon()
-            self.to_manager.stop_pausing()
-        if self.solution.output.ended and not self.to_manager.is_behind:
-            self.to_manager.close()
-        if manager.has_ended and manager.facts.exit_code != 0 and not self.solution.output.ended:
-            self.solution.kill()
-        elif self.from_manager.ended and not self.to_solution.is_behind:
-            self.hung_up_at = self.hung_up_at or monotonic()
-            if manager.has_ended or monotonic() - self.hung_up_at > _HELD_BACK_S:
-                self.to_solution.close()
-
-
-def _link(
-    stack: ExitStack, loop: PipeLoop, case: Case, manager: JuryProcess, index: int, spec: RunSpec
-) -> _Link:
-    container = stack.enter_context(case.slot.start(spec))
-    solution = SolutionProcess(loop, container, case, inputs=(_replies(index),))
-    from_manager = manager.read_channel(_replies(index))
-    queries, replies = stack.enter_context(PipeBuffer()), stack.enter_context(PipeBuffer())
-    managers_input = manager.container.channels[_queries(index)]
-    own_input = container.channels.get(_replies(index), container.stdin)
-    to_manager = PipeWriter(loop, manager.container, managers_input, queries, solution.output)
-    to_solution = PipeWriter(loop, container, own_input, replies, from_manager)
-    solution.output.sink, from_manager.sink = to_manager.send, to_solution.send
-    return _Link(solution, from_manager, to_manager, to_solution)
-
-
-class _Relay:
+class _Exchange:
     def __init__(
         self,
         loop: PipeLoop,
         manager: JuryProcess,
-        links: Sequence[_Link],
+        links: Sequence[Link],
+        count_replies: Callable[[], int],
         deadline: Deadline,
         precedence: Precedence,
     ) -> None:
         self._loop, self._manager, self._links = loop, manager, links
         self._deadline, self._precedence = deadline, precedence
+        self._replies = count_replies
         self._solutions = [link.solution for link in links]
+        self._hung_up_at: dict[Link, float] = {}
+        """When the manager's output to each process ended."""
 
     def finish(self, managers_own_s: float) -> ProgramRun:
-        """Relay until every program has ended, and return the processes' runs as one."""
+        """Wait until every program has ended, and return the processes' runs as one."""
         self._wait_for_solution()
         self._wait_for_manager(managers_own_s)
         programs = (self._manager, *self._solutions)
@@ -208,10 +127,25 @@ class _Relay:
     def _wait(self) -> None:
         self._loop.wait(_TICK_S)
         for link in self._links:
-            link.tend(self._manager)
+            self._tend(link)
 
-    def _replies(self) -> int:
-        return sum(link.from_manager.chunks for link in self._links)
+    def _tend(self, link: Link) -> None:
+        """Pass each side's end on to the other."""
+        manager, queries, replies = self._manager, link.queries, link.replies
+        if manager.has_ended:
+            queries.note_readers_end()
+            replies.note_writers_end()
+        if link.solution.has_ended:
+            replies.note_readers_end()
+            queries.note_writers_end()
+        if queries.is_finished and not queries.is_behind:
+            queries.close()
+        if manager.has_ended and manager.facts.exit_code != 0 and not queries.is_finished:
+            link.solution.kill()
+        elif replies.is_finished and not replies.is_behind:
+            hung_up_at = self._hung_up_at.setdefault(link, monotonic())
+            if manager.has_ended or monotonic() - hung_up_at > _HELD_BACK_S:
+                replies.close()
 
     def _has_failed(self) -> bool:
         run = self._run()

@@ -156,6 +156,7 @@ class JuryCall:
         spec = replace(
             spec,
             environment={**spec.environment, **self._case.test.jury_environment},
+            mounts=(*spec.mounts, *call_spec.mounts),
             files=(*spec.files, *call_spec.files),
             stdin=call_spec.stdin,
             channels=call_spec.channels

@@ -10,7 +10,8 @@ LONGEST_LIMIT_MS = 3_600_000
 
 TimeMs = Annotated[int, Field(ge=1, le=LONGEST_LIMIT_MS)]
 MemoryBytes = Annotated[int, Field(ge=MIB, le=64 * GIB)]
-OutputBytes = Annotated[int, Field(ge=1, le=4 * GIB)]
+MAX_OUTPUT_BYTES = 4 * GIB
+OutputBytes = Annotated[int, Field(ge=1, le=MAX_OUTPUT_BYTES)]
 
 
 class LimitOverride(Frozen):

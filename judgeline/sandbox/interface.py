@@ -77,6 +77,11 @@ class RunSpec:
     """A file arrives seekable and unwritable. None gives an empty file."""
     channels: tuple[Channel, ...] = ()
     """Each channel's path must be under `/answers` or `SCRATCH`."""
+    standard_pipes: tuple[str, str] | None = None
+    """The paths of two FIFOs in `mounts`, which become stdin and stdout instead.
+
+    The sandbox must share pipes, and the caller must hold the other ends open.
+    """
     working_folder: str = SCRATCH
     """`SCRATCH`, a folder under it, or `INPUTS` for a program that may not write where it works."""
     collect: OutputCollection | None = None
@@ -217,6 +222,10 @@ class Sandbox(Protocol):
 
         It is empty if all limits hold.
         """
+
+    @property
+    def shares_pipes(self) -> bool:
+        """Whether a FIFO in a mounted folder is one pipe for the host and every run that has it."""
 
     def start(self, spec: RunSpec) -> Container: ...
 

@@ -78,6 +78,8 @@ def _strings(spec: RunSpec) -> list[str]:
             strings += key, file.inside, str(file.host.absolute())
     if isinstance(spec.stdin, Path):
         strings += "stdin", STDIN_FILE, str(spec.stdin.absolute())
+    if pipes := spec.standard_pipes:
+        strings += "stdin_pipe", pipes[0], "stdout_pipe", pipes[1]
     for channel in spec.channels:
         strings += _channel_key(channel), channel.path
     return strings

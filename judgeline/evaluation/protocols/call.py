@@ -30,6 +30,8 @@ class CallSpec:
     leaves_files: bool = False
     channels: tuple[Channel, ...] = ()
     """The pipes on which a manager talks to the solution's processes."""
+    mounts: tuple[Mount, ...] = ()
+    """The folders that hold those pipes instead, if they are direct."""
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from judgeline.formats.ioi.scoring import Scoring
 from judgeline.formats.root import shown
 from judgeline.model.base import GIB, MIB
 from judgeline.model.evaluation import Checker, Communication, Compare, JuryProgram, TokenLines
-from judgeline.model.limits import LONGEST_LIMIT_MS, Limits
+from judgeline.model.limits import LONGEST_LIMIT_MS, MAX_OUTPUT_BYTES, Limits
 from judgeline.model.package import Package, Phase
 from judgeline.model.problem import Feedback, Problem, Test
 from judgeline.model.solutions import JurySolution, SubtaskClaim
@@ -39,8 +39,6 @@ _FEEDBACK = {
 _UNSTATED_TIME_S = 60
 _UNSTATED_MEMORY_BYTES = 2 * GIB
 _LEAST_OUTPUT_BYTES = 64 * MIB
-_EXCHANGED_BYTES = 4 * GIB
-"""CMS sets no limit on what a solution tells its manager, and we store none of it."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -122,11 +120,12 @@ class Task:
 
     def _limits(self) -> Limits:
         longest_bytes = max(t.answer.size_bytes if t.answer else 0 for t in self.tests.values())
-        roomy_bytes = min(max(_LEAST_OUTPUT_BYTES, 2 * longest_bytes), 4 * GIB)
+        roomy_bytes = min(max(_LEAST_OUTPUT_BYTES, 2 * longest_bytes), MAX_OUTPUT_BYTES)
         return Limits(
             time_ms=round((self.time_limit_s or _UNSTATED_TIME_S) * 1000),
             memory_bytes=self.memory_bytes or _UNSTATED_MEMORY_BYTES,
-            output_bytes=_EXCHANGED_BYTES if self.communication else roomy_bytes,
+            # CMS sets no limit on what a solution tells its manager, and we store none of it.
+            output_bytes=MAX_OUTPUT_BYTES if self.communication else roomy_bytes,
         )
 
 

@@ -127,6 +127,13 @@ static int place_files(struct container *container, int *channel_ends) {
     return stdin_file;
 }
 
+/* The mount is read-only, so the program cannot change the pipe's mode through this descriptor. */
+static int open_mounted_pipe(const char *path, int mode) {
+    int end = open(path, mode | O_NONBLOCK | O_NOFOLLOW | O_CLOEXEC);
+    if (end < 0 || fcntl(end, F_SETFL, 0) < 0) fail("cannot open %s", path);
+    return end;
+}
+
 static void furnish(struct container *container, const struct message *order) {
     struct request *request = &container->request;
     const int *given = order->descriptors;
@@ -144,10 +151,16 @@ static void furnish(struct container *container, const struct message *order) {
 
     /* The program may open its pipes again by name, as /dev/stdout, though they are not its own. */
     if (order->count > ORDER_STDIN) fchmod(input = given[ORDER_STDIN], 0444);
+    else if (request->stdin_pipe) input = open_mounted_pipe(request->stdin_pipe, O_RDONLY);
     if (input < 0) input = must(open(EMPTY_FILE, O_RDONLY | O_CLOEXEC), "open the empty input");
-    fchmod(given[ORDER_STDOUT], 0222);
+    int output = given[ORDER_STDOUT];
+    fchmod(output, 0222);
     fchmod(given[ORDER_STDERR], 0222);
-    int start[] = {input, given[ORDER_STDOUT], given[ORDER_STDERR], given[ORDER_REQUEST]};
+    if (request->stdout_pipe) {
+        close(output);
+        output = open_mounted_pipe(request->stdout_pipe, O_WRONLY);
+    }
+    int start[] = {input, output, given[ORDER_STDERR], given[ORDER_REQUEST]};
     memcpy(container->start, start, sizeof start);
 
     size_t channels = container->channels.count;

@@ -90,6 +90,8 @@ static const char *add_entry(struct request *request, struct parser *parser, con
     } else if (!strcmp(key, "argument")) request->argv[parser->arguments++] = value;
     else if (!strcmp(key, "variable")) request->environment[parser->variables++] = value;
     else if (!strcmp(key, "working_folder")) request->working_folder = value;
+    else if (!strcmp(key, "stdin_pipe")) request->stdin_pipe = value;
+    else if (!strcmp(key, "stdout_pipe")) request->stdout_pipe = value;
     else if (!strcmp(key, "held")) request->held = number_in(value) == 1;
     else if (!strcmp(key, "ignore_sigpipe")) request->ignore_sigpipe = number_in(value) == 1;
     else if (!strcmp(key, "stderr_to_stdout")) request->stderr_to_stdout = number_in(value) == 1;

@@ -36,6 +36,7 @@ struct request {
     cpu_set_t cores; /* empty: any */
     cpu_set_t avoided; /* where runs are timed by the wall clock, so that our own work keeps off */
     const char *working_folder;
+    const char *stdin_pipe, *stdout_pipe; /* FIFOs in a mounted folder, or NULL */
     char **argv, **environment; /* both end with NULL */
     struct placement *placements;
     size_t placement_count;

@@ -28,6 +28,8 @@ _NEEDS = {
 
 
 class NativeSandbox:
+    shares_pipes = True
+
     def __init__(self, settings: JudgeSettings, owner: str = "") -> None:
         self._settings, self._owner = settings, owner
         self._lock = threading.Lock()
