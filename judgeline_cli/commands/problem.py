@@ -117,6 +117,7 @@ def show(client: Client, problem_id: str, version: int | None, as_json: bool) ->
     facts = {
         problem_id: f"{problem['name']} ({problem['type']})",
         "State": _state(problem),
+        "Takes": problem.get("takes_answers") and "a zip of answers",
         "Languages": ", ".join(problem["languages"]),
         "Limits": problem["limits"] and _limits(problem["limits"]),
         **{f"Limits for {name}": _limits(own) for name, own in problem["language_limits"].items()},

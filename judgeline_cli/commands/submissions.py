@@ -113,7 +113,7 @@ def _choose_language(client: Client, problem_id: str, source: Path) -> str | Non
             raise
         if error.status == 404:
             note(f"Warning: {error}")
-    if problem.get("type") in TYPES_WITHOUT_LANGUAGE:
+    if problem.get("takes_answers") or problem.get("type") in TYPES_WITHOUT_LANGUAGE:
         return None
     return language_of(source, problem.get("languages") or (), Catalog.load(read_judge_settings()))
 

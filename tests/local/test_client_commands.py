@@ -7,7 +7,9 @@ from pathlib import Path
 import pytest
 
 from tests.support import tls
+from tests.support.ioi import italian
 from tests.support.outside import WebServer
+from tests.support.packages import write_package, zip_package
 from tests.support.up import run_judgeline
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -45,6 +47,15 @@ def test_answers_need_no_language(up, tmp_path):
     up.json("problem", "add", ".", "--id", "queens", cwd=EXAMPLES / "queens")
     answers = shutil.make_archive(tmp_path / "answers", "zip", EXAMPLES / "queens/solutions/wrong")
     assert up.json("submit", "queens", answers, "--wait", exit_status=1)["score"] == 50
+
+
+def test_an_olympiad_task_says_that_it_takes_answers(up, tmp_path):
+    task = write_package(tmp_path / "task", italian("output_only: true\n"))
+    up.json("problem", "add", task, "--id", "answers")
+    shown = up.json("problem", "show", "answers")
+    assert (shown["type"], shown["takes_answers"]) == ("standard-io@1", True)
+    answers = zip_package(tmp_path / "a.zip", {"output_000.txt": "2", "output_001.txt": "4"})
+    assert up.json("submit", "answers", answers, "--wait", exit_status=1)["score"] == 50
 
 
 def test_adding_waits_for_a_derived_limit(up):

@@ -21,6 +21,7 @@ from judgeline.model.package import Package
 from judgeline.model.program import Program, Rejection, Submission
 from judgeline.model.result import Result, Status
 from judgeline.model.solutions import JurySolution
+from judgeline.model.submission_spec import AnswersSpec
 from judgeline.model.verdict import Verdict
 from judgeline.policy.admit import admit
 from judgeline.policy.dictionary import Dictionary
@@ -55,6 +56,9 @@ class ModelOutcome(Frozen):
 def trial_refusal(package: Package) -> TrialReport | None:
     if package.type != MEASURED_TYPE:
         detail = f"A trial measures only {MEASURED_TYPE}, and this problem is {package.type}."
+        return TrialReport.refused("unsupported_type", detail)
+    if isinstance(package.problem.takes, AnswersSpec):
+        detail = "A trial measures programs, and this problem takes answers."
         return TrialReport.refused("unsupported_type", detail)
     models = _models(package)
     if not models:

@@ -106,7 +106,7 @@ class Task:
 
     def package(self, solutions: Sequence[JurySolution]) -> Package:
         return Package(
-            type="output-only@1" if self.takes_answers else "standard-io@1",
+            type="standard-io@1",
             name=shown(self.title).strip() or self.programs.root.name,
             phases=(Phase(problem=self.problem),),
             solutions=tuple(solutions),

@@ -12,7 +12,7 @@ from judgeline.errors import InputError
 from judgeline.model.base import Frozen
 from judgeline.model.limits import LimitOverride, Limits
 from judgeline.model.problem import Problem
-from judgeline.model.submission_spec import ProgramSpec
+from judgeline.model.submission_spec import AnswersSpec, ProgramSpec
 from judgeline.toolchains.starters import Starter, starter_of
 from services.problems.samples import Sample, samples_of
 from services.store.problems import ProblemRecord, Times, Version, VersionState, version_id
@@ -48,6 +48,8 @@ class ProblemView(Frozen):
 
 
 class ProblemDetails(ProblemView):
+    takes_answers: bool = False
+    """Whether a submission is a zip of answers, with no language. `type` does not always tell."""
     limits: Limits | None = None
     """The limits of each test. They are null while the time limit is being derived."""
     language_limits: dict[str, LimitOverride] = {}  # noqa: RUF012
@@ -108,6 +110,7 @@ async def get_problem(
     problem = await _as_assigned(deps, shown, caller)
     return details.replace(
         languages=problem.takes.languages if isinstance(problem.takes, ProgramSpec) else (),
+        takes_answers=isinstance(problem.takes, AnswersSpec),
         limits=problem.limits if shown.time_limit_ms else None,
         language_limits=problem.language_limits,
         samples=await samples_of(problem, store.blobs),

@@ -2,6 +2,7 @@
 
 import pytest
 
+from judgeline.analysis.calibration.trial import trial_refusal
 from judgeline.analysis.verify.solutions import verify
 from judgeline.model.program import Submission
 from judgeline.scoring.view import participant_view
@@ -135,7 +136,8 @@ def test_answers_are_taken_under_the_names_that_cms_uses(
     result = local_judge.judge(
         package.problem, Submission(content=local_judge.blobs.add_file(upload))
     )
-    assert (package.type, result.score) == ("output-only@1", score)
+    assert (package.type, result.score) == ("standard-io@1", score)
+    assert trial_refusal(package).cause == "unsupported_type"
 
 
 def checked(local_judge, tmp_path, files):
