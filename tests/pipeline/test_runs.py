@@ -9,6 +9,7 @@ from datetime import timedelta
 import pytest
 
 from contracts.runs import MAX_REQUEST_BYTES
+from contracts.topology import NOTIFY_QUEUE
 from judgeline.model.base import MIB
 from services.maintenance.retention import GRACE, Retention, RetentionSettings
 from services.store.blobs import blob_of
@@ -80,6 +81,24 @@ def test_a_run_is_no_submission_though_they_share_an_id(pipeline):
     run(pipeline.http)
     listed = pipeline.http.get("/v1/submissions", params={"verdict": "accepted", "limit": 1})
     assert [each["submission_id"] for each in listed.json()["submissions"]] == [shared]
+
+
+def test_replaying_the_message_that_failed_a_run_rejudges_no_submission(pipeline):
+    database, run_id = pipeline.database, run(pipeline.http)["run_id"]
+    eventually(lambda: database.judgings.find_one({"run.id": run_id, "stage": "settled"}))
+    failure = {"$set": {"ending.status": "infrastructure_failure"}}
+    judging = database.judgings.find_one_and_update({"run.id": run_id}, failure)
+
+    async def put_aside():
+        with open_store(pipeline.env["JUDGELINE_MONGO_URL"]) as store:
+            body = await store.blobs.save(json.dumps({"judging_id": judging["_id"]}).encode())
+            return await store.set_aside.keep(NOTIFY_QUEUE, body, "It killed its workers.")
+
+    kept, rejudges = asyncio.run(put_aside()), database.rejudges.count_documents({})
+    reply = pipeline.http.post(f"/v1/set-aside/{kept.id}/replay")
+    database.set_aside.delete_one({"_id": kept.id})
+    assert database.rejudges.count_documents({}) == rejudges
+    assert reply.status_code == 409 and run_id in reply.json()["detail"]
 
 
 def test_only_platforms_and_operators_run_and_each_platform_sees_its_own(pipeline):

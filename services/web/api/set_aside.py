@@ -7,11 +7,13 @@ from fastapi import APIRouter, Query, Response
 
 from contracts.job_messages import JobMessage
 from judgeline.model.base import Frozen
+from judgeline.model.result import Status
 from services.messaging.delivery import parse_body
 from services.store.documents import Period
 from services.store.rejudges import Selection
 from services.store.set_aside import SetAsideMessage
 from services.store.store import Store
+from services.submissions.refusal import Conflict
 from services.web.api.access import OPERATORS_ONLY
 from services.web.api.errors import or_404
 from services.web.api.listing import Since, Until
@@ -58,7 +60,15 @@ async def replay_set_aside(message_id: str, deps: Deps) -> SetAsideView:
     kept, body = await _message_and_body(deps.store, message_id)
     message = parse_body(JobMessage, body)
     judging = message and await deps.store.judgings.get(message.judging_id)
-    if judging and judging.ending:
+    if judging and judging.ending and judging.ending.status is Status.INFRASTRUCTURE_FAILURE:
+        if judging.run:
+            reason = (
+                f"The run {judging.run.id!r} has failed with it. Send it again, under a new id."
+            )
+            raise Conflict(None, reason)
+        if judging.request is None:
+            reason = f"A check of the problem {judging.problem_id!r} has failed with it."
+            raise Conflict(None, f"{reason} Add the problem again.")
         selection = Selection(submission_id=judging.submission_id, failures_only=True)
         await deps.rejudging.order(selection)
     else:
