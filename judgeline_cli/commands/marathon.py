@@ -2,10 +2,11 @@
 
 import json
 import time
+from http import HTTPStatus
 
 import click
 
-from judgeline_cli.client import Client, Document, with_client
+from judgeline_cli.client import Client, Document, Refused, with_client
 from judgeline_cli.output.terminal import escape, note, print_table
 
 # A result that has just come in is usually on the leaderboard a moment later.
@@ -50,13 +51,20 @@ def close_phase(client: Client, problem_id: str, phase_id: str, as_json: bool) -
 @with_client
 def list_phases(client: Client, problem_id: str | None, as_json: bool) -> None:
     """List the phases of one marathon, or of all."""
-    if problem_id is None:
-        problems = client.request("GET", "problems")["problems"]
-        ids = [problem["problem_id"] for problem in problems if problem["type"] == "marathon@1"]
-    else:
-        ids = [problem_id]
-    listed = (client.request("GET", "problems", each, "phases")["phases"] for each in ids)
-    _report_phases({"phases": [phase for phases in listed for phase in phases]}, as_json)
+    if problem_id is not None:
+        _report_phases(client.request("GET", "problems", problem_id, "phases"), as_json)
+        return
+    phases = []
+    for problem in client.request("GET", "problems")["problems"]:
+        if problem["type"] != "marathon@1":
+            continue
+        try:
+            phases += client.request("GET", "problems", problem["problem_id"], "phases")["phases"]
+        except Refused as error:
+            # A marathon has no phases while its only version is a draft, or has failed.
+            if error.status != HTTPStatus.NOT_FOUND:
+                raise
+    _report_phases({"phases": phases}, as_json)
 
 
 def _report_phases(document: Document, as_json: bool) -> None:

@@ -7,12 +7,8 @@ from dataclasses import dataclass, field
 from contracts.job_messages import RescoreMessage
 from services.judging.flow import JudgingFlow
 from services.judging.results import decision_message
-from services.marathon.emails import (
-    issue,
-    note_drained,
-    write_final_results,
-    write_scoring_complete,
-)
+from services.marathon.blockers import note_drained
+from services.marathon.emails import issue, write_final_results, write_scoring_complete
 from services.marathon.leaderboards import LeaderboardBuilder
 from services.marathon.marathons import Marathons
 from services.marathon.phases import open_until, switches_of

@@ -5,7 +5,7 @@ from datetime import datetime
 from fastapi import APIRouter, Depends
 
 from judgeline.model.base import Frozen
-from services.marathon.emails import Blocker, blockers
+from services.marathon.blockers import Blocker, blockers
 from services.marathon.phases import is_open
 from services.store.documents import now
 from services.store.leaderboards import Entry
@@ -160,7 +160,9 @@ async def publish_results(problem_id: str, deps: Deps) -> ResultsView:
 async def known_marathon(deps: Dependencies, problem_id: str) -> MarathonRules:
     if rules := await deps.marathons.newest_rules(problem_id):
         return rules
-    await known_problem(deps.store, problem_id)
+    problem = await known_problem(deps.store, problem_id)
+    if await deps.store.versions.newest_number(problem) is None:
+        raise NotFound(f"The problem {problem_id!r} has no current version yet.")
     raise NotFound(f"The problem {problem_id!r} is not a marathon.")
 
 

@@ -131,6 +131,15 @@ def test_a_wrong_name_is_answered_with_the_right_ones(world):
     assert "not a marathon" in http.get(f"/v1/problems/{plain}/phases").json()["detail"]
 
 
+def test_a_marathon_that_is_only_a_draft_does_not_keep_the_others_from_being_listed(world):
+    contest, pipeline, draft = Contest(world.pipeline), world.pipeline, new_id("draft")
+    package = pipeline.http.get(f"{contest.url}/versions/1/package").content
+    pipeline.http.put(f"/v1/problems/{draft}?activate=false", content=package).raise_for_status()
+    listed = json.loads(pipeline.run("phase", "list", "--json").stdout)["phases"]
+    assert {each["problem_id"] for each in listed} & {contest.id, draft} == {contest.id}
+    assert "no current version yet" in pipeline.http.get(f"/v1/problems/{draft}/phases").text
+
+
 def test_topcoders_own_event_is_judged_and_its_member_looked_up(world):
     contest, platform = Contest(world.pipeline, example=None), world.pipeline.platform
     contest.post("phases/open/open")
