@@ -17,17 +17,14 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from judgeline.errors import HostError
 from judgeline.files.locks import file_lock
 from judgeline.model.base import Frozen
 
-if TYPE_CHECKING:
-    import rattler
-
 CHANNEL = "conda-forge"
 _COMPLETE = ".complete"
+_INSTALLER = "judgeline.conda.installer"
 READABLE_BY_ALL = 0o022
 """The umask for whatever a sandbox's user has to read."""
 
@@ -125,21 +122,12 @@ def _installed_at(prefix: Path, _completed_ns: int) -> dict[str, str]:
     return installed_packages(prefix)
 
 
-async def solve(
-    specs: Sequence[str], host: Sequence["rattler.GenericVirtualPackage"], downloads: Path
-) -> list["rattler.RepoDataRecord"]:
-    import rattler
-
-    gateway = rattler.Gateway(cache_dir=downloads / "index")
-    return await rattler.solve([CHANNEL], specs, gateway=gateway, virtual_packages=host)
-
-
 def _install_in_child(
     name: str, prefix: Path, downloads: Path, seen_at: str, specs: Sequence[str], held_lock: int
 ) -> None:
     lock = lock_for(name, specs)
     child = subprocess.run(
-        [sys.executable, "-P", "-m", __name__, str(prefix), str(downloads), seen_at, *specs],
+        [sys.executable, "-P", "-m", _INSTALLER, str(prefix), str(downloads), seen_at, *specs],
         input=lock.model_dump_json() if lock else "",
         stdout=subprocess.PIPE,
         text=True,
@@ -149,62 +137,6 @@ def _install_in_child(
     if child.returncode:
         cause = child.stdout.strip() or f"the installer ended with status {child.returncode}"
         raise HostError("install_failed", f"cannot install {name} from {CHANNEL}: {cause}")
-
-
-async def _install(lock_json: str, prefix: str, downloads: str, seen_at: str, *specs: str) -> None:
-    import rattler
-
-    host = [package.into_generic() for package in rattler.VirtualPackage.detect()]
-    if lock_json:
-        lock = LockFile.model_validate_json(lock_json)
-        _require(lock.host_needs, host)
-        records = [_record(path, sha256) for path, sha256 in lock.packages.items()]
-    else:
-        records = await solve(specs, host, Path(downloads))
-    # rattler refuses a download whose hash differs from the record's.
-    packages = Path(downloads, "packages")
-    await rattler.install(records, prefix, cache_dir=packages, alternative_target_prefix=seen_at)
-
-
-def _require(needs: Sequence[str], host: Sequence["rattler.GenericVirtualPackage"]) -> None:
-    import rattler
-
-    offered = [
-        rattler.PackageRecord(p.name, str(p.version), rattler.BuildString("0"), 0, "noarch")
-        for p in host
-    ]
-    for need in needs:
-        if not any(map(rattler.MatchSpec(need).matches, offered)):
-            raise ValueError(f"this machine lacks {need.removeprefix('__')}")
-
-
-def _record(path: str, sha256: str) -> "rattler.RepoDataRecord":
-    """Make a package's record without the channel's index.
-
-    In time the index drops builds that can still be downloaded.
-    """
-    import rattler
-
-    subdir, file = path.split("/")
-    name, version, build = file.removesuffix(".conda").removesuffix(".tar.bz2").rsplit("-", 2)
-    package = rattler.PackageRecord(
-        name, version, rattler.BuildString(build), 0, subdir, sha256=bytes.fromhex(sha256)
-    )
-    channel = rattler.Channel(CHANNEL).base_url
-    return rattler.RepoDataRecord(package, file, f"{channel}{path}", channel)
-
-
-if __name__ == "__main__":
-    import asyncio
-    import os
-
-    try:
-        asyncio.run(_install(sys.stdin.read(), *sys.argv[1:]))
-    except Exception as failure:
-        print(failure, flush=True)
-        os._exit(1)
-    # rattler's threads can crash an interpreter that shuts down in the ordinary way.
-    os._exit(0)
 
 
 @contextmanager

@@ -31,6 +31,8 @@ def wanted():
 async def solved(specs):
     import rattler
 
+    from judgeline.conda.installer import solve
+
     any_build = rattler.BuildString("0")
     host = [
         rattler.GenericVirtualPackage(
@@ -38,7 +40,7 @@ async def solved(specs):
         )
         for name, version in HOST.items()
     ]
-    records = await environments.solve(specs, host, read_judge_settings().cache / "downloads")
+    records = await solve(specs, host, read_judge_settings().cache / "downloads")
     return environments.LockFile(
         specs=sorted(specs),
         host_needs=sorted({need for r in records for need in r.depends if need.startswith("__")}),
@@ -47,13 +49,13 @@ async def solved(specs):
 
 
 async def main(names):
-    environments = wanted()
-    if unknown := set(names) - set(environments):
-        sys.exit(f"Unknown: {', '.join(unknown)}. The choices are {', '.join(environments)}.")
+    specs_by_name = wanted()
+    if unknown := set(names) - set(specs_by_name):
+        sys.exit(f"Unknown: {', '.join(unknown)}. The choices are {', '.join(specs_by_name)}.")
     for file in environments.LOCK_FOLDER.glob("*.json"):
-        if file.stem not in environments:
+        if file.stem not in specs_by_name:
             file.unlink()
-    for name, specs in environments.items():
+    for name, specs in specs_by_name.items():
         if name in names or not environments.lock_for(name, specs):
             lock = await solved(specs)
             (environments.LOCK_FOLDER / f"{name}.json").write_text(

@@ -1,5 +1,6 @@
 """What is installed is what the lock says, and builds of unlike installations are kept apart."""
 
+import asyncio
 import re
 
 import pytest
@@ -11,6 +12,7 @@ from judgeline.model.limits import BuildLimits
 from judgeline.model.settings import read_judge_settings
 from tests.support.building import program_of
 from tests.support.configured import catalog_with
+from tests.toolchains import relock
 from tests.toolchains.relock import wanted
 
 REMEDY = "run `python -m tests.toolchains.relock`"
@@ -24,13 +26,31 @@ def test_everything_that_we_install_has_a_lock_and_no_lock_is_left_over():
 def test_a_lock_agrees_with_its_record(name, specs):
     import rattler
 
+    from judgeline.conda.installer import _record
+
     lock = environments.lock_for(name, specs)
     assert lock, REMEDY
-    records = [environments._record(*package) for package in lock.packages.items()]
+    records = [_record(*package) for package in lock.packages.items()]
     for spec in specs:
         assert any(map(rattler.MatchSpec(spec).matches, records)), spec
     for path, sha256 in lock.packages.items():
         assert re.fullmatch(r"(linux-64|noarch)/[\w.+!-]+ [0-9a-f]{64}", f"{path} {sha256}")
+
+
+def test_relocking_writes_the_missing_locks_and_removes_the_unwanted(tmp_path, monkeypatch):
+    lock = environments.lock_for("bubblewrap", wanted()["bubblewrap"])
+
+    async def solved(specs):
+        return lock
+
+    monkeypatch.setattr(environments, "LOCK_FOLDER", tmp_path)
+    monkeypatch.setattr(relock, "solved", solved)
+    monkeypatch.setattr(relock, "wanted", lambda: {"bubblewrap": lock.specs})
+    (tmp_path / "unwanted.json").touch()
+    asyncio.run(relock.main([]))
+    (written,) = tmp_path.iterdir()
+    assert written.name == "bubblewrap.json"
+    assert environments.LockFile.model_validate_json(written.read_bytes()) == lock
 
 
 def test_other_specs_do_not_get_our_lock():
