@@ -1,9 +1,10 @@
 """Independent jobs, spread over a judge's slots."""
 
-import threading
 from collections.abc import Callable, Sequence
-from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass
+from functools import partial
+from itertools import count
 from typing import TypeVar
 
 from judgeline.cores.interrupt import Interrupt
@@ -35,37 +36,33 @@ def on_all_slots(
 ) -> list[Made]:
     """Do `work` for each job on a core of its own, and return what it made, in the jobs' order.
 
-    A job starts again if its core is recalled. The first error stops all other jobs, and is raised
-    once they have ended.
+    A job starts again if its core is recalled.
     """
-    running: set[Interrupt] = set()
-    is_over = threading.Event()
-
-    def do(job: Job) -> Made:
-        def unless_over(core: int | None, interrupt: Interrupt) -> Made:
-            running.add(interrupt)
-            try:
-                if is_over.is_set():
-                    raise CancelledError
-                return work(job, core, interrupt)
-            finally:
-                running.discard(interrupt)
-
-        return judge.on_a_core(unless_over)
-
     if not jobs:
         return []
+    done = count(1)
     on_progress(Progress(activity, 0, len(jobs)))
-    pool = ThreadPoolExecutor(judge.slots, thread_name_prefix="slot")
-    try:
-        futures = [pool.submit(do, job) for job in jobs]
-        for done, future in enumerate(as_completed(futures), start=1):
-            future.result()
-            on_progress(Progress(activity, done, len(jobs)))
-        return [future.result() for future in futures]
-    finally:
-        is_over.set()
-        pool.shutdown(wait=False, cancel_futures=True)
-        for interrupt in running.copy():
-            interrupt.set()
-        pool.shutdown()
+    return in_threads(
+        judge,
+        [partial(judge.on_a_core, partial(work, job)) for job in jobs],
+        lambda _: on_progress(Progress(activity, next(done), len(jobs))),
+    )
+
+
+def in_threads(
+    judge: Judge, calls: Sequence[Callable[[], Made]], on_made: Callable[[Made], None]
+) -> list[Made]:
+    """Make the calls in order, as many at once as the judge has slots, and return what they made.
+
+    The first error stops all the judge's work, and is raised once the other calls have ended.
+    """
+    with ThreadPoolExecutor(judge.slots, thread_name_prefix="job") as pool:
+        try:
+            futures = [pool.submit(call) for call in calls]
+            for future in as_completed(futures):
+                on_made(future.result())
+        except BaseException:
+            with judge.cancelling():
+                pool.shutdown(cancel_futures=True)
+            raise
+    return [future.result() for future in futures]

@@ -6,11 +6,11 @@ a jury's solutions are meant to fail, so a slot is better spent on another solut
 
 import threading
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
 from functools import partial
 from typing import TypeVar
 
 from judgeline.judge import Judge
+from judgeline.testdata.jobs import in_threads
 
 Job = TypeVar("Job")
 Made = TypeVar("Made")
@@ -41,12 +41,4 @@ def side_by_side(
             with lock:
                 unfinished.remove(place)
 
-    pool = ThreadPoolExecutor(judge.slots, thread_name_prefix="solution")
-    try:
-        futures = [pool.submit(do, place) for place in range(len(jobs))]
-        for future in as_completed(futures):
-            on_made(future.result())
-        return [future.result() for future in futures]
-    finally:
-        with judge.cancelling():
-            pool.shutdown(cancel_futures=True)
+    return in_threads(judge, [partial(do, place) for place in range(len(jobs))], on_made)
