@@ -15,6 +15,7 @@ from benchmarks.harness import Figure, elapsed_ms, interleaved_medians
 from benchmarks.pipeline import cpu_ms
 from benchmarks.pipeline_latency import PAUSE_SECONDS, SAMPLES, hop_ms
 from benchmarks.programs import ADDER, LANGUAGE
+from contracts.run_translation import run_request
 from contracts.runs import RunRequested
 from judgeline.judge import Judge
 from tests.support.pipeline import Pipeline, running_pipeline
@@ -80,7 +81,7 @@ def _added_to_a_local_run(pipeline: Pipeline, connect: Callable[[], closing[Call
 
     with Judge() as judge:
         order = RunRequested.model_validate_json(ORDER)
-        request = order.as_request(judge.catalog, judge.blobs.add_bytes)
+        request = run_request(order, judge.catalog, judge.blobs.add_bytes)
 
         def run_here() -> None:
             if (result := judge.run(request)).verdict != "accepted":

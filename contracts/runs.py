@@ -6,9 +6,7 @@ An unknown key in a request is refused, since a misspelt `expected` would let an
 import base64
 import uuid
 from codecs import BOM_UTF8
-from collections.abc import Callable
 from datetime import datetime
-from itertools import pairwise
 from typing import Annotated, Literal, Self
 
 from pydantic import (
@@ -24,19 +22,12 @@ from pydantic import (
 
 from contracts.events import Event
 from contracts.incoming import Identifier, Incoming, Metadata, ShortText
-from judgeline.errors import InfrastructureError, InputError
-from judgeline.files.saved_text import clean, clean_string
+from judgeline.files.saved_text import clean_string
 from judgeline.formats.config_keys import LimitSettings
 from judgeline.model.base import GIB, KIB, MIB
 from judgeline.model.evaluation import Comparison, Lines, Tokens, Trimmed
-from judgeline.model.files import Blob, File, RelativePath, names_clash
-from judgeline.model.limits import Limits
-from judgeline.model.program import Program
-from judgeline.runs.compiler_options import refused_option
-from judgeline.runs.request import RunRequest, RunTest
+from judgeline.model.files import RelativePath
 from judgeline.runs.result import RunResult
-from judgeline.toolchains.catalog import Catalog
-from judgeline.toolchains.record import SCRIPTS_PROFILE, Toolchain
 
 MAX_TESTS = 100
 MAX_FILES = 200
@@ -45,20 +36,10 @@ MAX_CONTENT_BYTES = 16 * MIB
 """The limit on the source, the files, the inputs and the expected outputs together."""
 MAX_REQUEST_BYTES = 24 * MIB
 """This leaves room for that much content in base64."""
-DEFAULT_LIMITS = Limits(time_ms=5000, memory_bytes=256 * MIB, output_bytes=4 * MIB)
 BASE64_BLANKS = b" \t\r\n"
 _MAX_NAME_BYTES = 200
 
 RunState = Literal["queued", "building", "running", "done"]
-AddBlob = Callable[[bytes], Blob]
-
-
-class BadRun(InputError):
-    """A request that is well formed asks for what cannot be run."""
-
-    def __init__(self, field: str, reason: str) -> None:
-        super().__init__(f"{field}: {reason}")
-        self.field, self.reason = field, reason
 
 
 def _from_base64(value: object) -> object:
@@ -198,94 +179,6 @@ class RunRequested(_RunKeys):
         if not self.scripts and count != 1:
             raise ValueError("give exactly one of source and source_base64")
         return self
-
-    def as_request(self, catalog: Catalog, add_blob: AddBlob) -> RunRequest:
-        """Check what the model alone cannot, and hand each piece of content to `add_blob`."""
-        toolchain, total_bytes = self._toolchain(catalog), 0
-
-        def add(data: bytes) -> Blob:
-            nonlocal total_bytes
-            if (total_bytes := total_bytes + len(data)) > MAX_CONTENT_BYTES:
-                reason = f"With the source and files, they are over {MAX_CONTENT_BYTES} bytes."
-                raise BadRun("tests", reason)
-            return add_blob(data)
-
-        if sum(map(len, self.files.values())) > MAX_CONTENT_BYTES - MAX_SOURCE_BYTES:
-            raise BadRun("files", f"They are over {MAX_CONTENT_BYTES - MAX_SOURCE_BYTES} bytes.")
-        files = tuple(
-            File(name=name, blob=add(data), executable=data.startswith((b"#!", b"\x7fELF")))
-            for name, data in sorted(self.files.items())
-        )
-        _refuse_clashes(files, () if self.scripts else (toolchain.source_name,))
-        return RunRequest(
-            program=self._program(toolchain, files, add),
-            tests=tuple(self._test(index, add) for index in range(len(self.tests))),
-            limits=DEFAULT_LIMITS.replace(**self.limits.model_dump(exclude_none=True)),
-            comparison=self.compare.rule(),
-            arguments=self.arguments,
-            # The script run gets the folder as the script compile has left it.
-            files=() if self.scripts else files,
-            stderr_to_stdout=self.stderr_to_stdout,
-        )
-
-    def _toolchain(self, catalog: Catalog) -> Toolchain:
-        try:
-            toolchain = catalog.get(self.language)
-        except InfrastructureError as error:
-            raise BadRun("language", str(error)) from None
-        if toolchain.jury_only and not self.scripts:
-            raise BadRun("language", f"{toolchain.id!r} serves only scripts.")
-        if self.scripts and self.compiler_options:
-            raise BadRun("compiler_options", "With scripts, write them into the script compile.")
-        if (option := refused_option(self.compiler_options, toolchain)) is not None:
-            raise BadRun("compiler_options", f"{option!r} is not allowed for {toolchain.label}.")
-        return toolchain
-
-    def _program(self, toolchain: Toolchain, files: tuple[File, ...], add: AddBlob) -> Program:
-        if self.scripts:
-            return Program(
-                language=toolchain.id, files=files, profile=SCRIPTS_PROFILE, has_exact_data=True
-            )
-        field = "source_base64" if self.source is None else "source"
-        sent = self.source_base64 or b"" if self.source is None else self.source.encode()
-        if len(sent) > MAX_SOURCE_BYTES:
-            raise BadRun(field, f"It is over the limit of {MAX_SOURCE_BYTES} bytes.")
-        try:
-            source = File(name=toolchain.source_name, blob=add(clean(sent, is_text=True)))
-        except UnicodeError:
-            raise BadRun(field, "It is damaged UTF-16. Save it as UTF-8.") from None
-        starts_at_a_file = toolchain.entry is not None and toolchain.entry.kind == "file"
-        return Program(
-            language=toolchain.id,
-            files=(source, *files),
-            entry_point=source.name if starts_at_a_file else None,
-            main_source=None if self.compile_files else source.name,
-            has_exact_data=bool(files),
-            compiler_options=self.compiler_options,
-        )
-
-    def _test(self, index: int, add: AddBlob) -> RunTest:
-        stdin, expected = self.tests[index].contents()
-        if expected and self.compare.by == "text" and not _is_utf8(expected):
-            reason = "It is not UTF-8, so it cannot be compared by 'text'."
-            raise BadRun(f"tests.{index}.expected_base64", reason)
-        return RunTest(
-            stdin=add(stdin) if stdin else None,
-            expected=None if expected is None else add(expected),
-        )
-
-
-def _refuse_clashes(files: tuple[File, ...], taken: tuple[str, ...]) -> None:
-    names = sorted((*taken, *(file.name for file in files)), key=lambda name: name.split("/"))
-    for name, following in pairwise(names):
-        if names_clash(name, following):
-            is_source = name in taken
-            what = "the source's name" if is_source else "both a file and a folder"
-            raise BadRun("files", f"{name!r} is {what}.")
-
-
-def _is_utf8(data: bytes) -> bool:
-    return data.decode(errors="replace").encode() == data
 
 
 class RunStatus(RunResult):

@@ -12,14 +12,16 @@ from typing import Any, BinaryIO
 import click
 from pydantic import ValidationError
 
+from contracts.run_translation import run_request
 from contracts.runs import MAX_CONTENT_BYTES, RunRequested, RunStatus
 from judgeline.errors import InputError
 from judgeline.files.saved_text import clean
-from judgeline.model.base import MIB, first_mistake
+from judgeline.model.base import first_mistake
 from judgeline.model.settings import read_judge_settings
 from judgeline.toolchains.catalog import Catalog
 from judgeline_cli import options
 from judgeline_cli.output.runs import report_run_and_exit
+from judgeline_cli.reading import read_file, read_path
 
 _FILE = click.File("rb")
 
@@ -138,7 +140,7 @@ def _on_this_machine(body: dict[str, Any], sandbox: str) -> dict[str, Any]:
         raise InputError(first_mistake(error)) from None
     created_at = datetime.now(UTC)
     with open_judge(sandbox, None) as judge:
-        request = order.as_request(judge.catalog, judge.blobs.add_bytes)
+        request = run_request(order, judge.catalog, judge.blobs.add_bytes)
         result = judge.run(request)
     return RunStatus(
         **dict(result),
@@ -165,25 +167,15 @@ def _in_pipeline(body: dict[str, Any], data: Path | None, platform: str | None) 
 
 
 def _as_it_is(path: Path) -> str:
-    try:
-        with path.open("rb") as file:
-            return base64.b64encode(_read(file)).decode()
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from error
+    return base64.b64encode(read_path(path, MAX_CONTENT_BYTES)).decode()
 
 
 def _as_saved(file: BinaryIO | None) -> str | None:
     """A text is cleaned as a package's tests are, and other data stays as it is."""
     if file is None:
         return None
-    content = _read(file)
+    content = read_file(file, MAX_CONTENT_BYTES)
     try:
         return base64.b64encode(clean(content)).decode()
     except UnicodeError:
         raise InputError(f"{file.name} is damaged UTF-16; save it as UTF-8") from None
-
-
-def _read(file: BinaryIO) -> bytes:
-    if len(content := file.read(MAX_CONTENT_BYTES + 1)) > MAX_CONTENT_BYTES:
-        raise InputError(f"{file.name} is over the limit of {MAX_CONTENT_BYTES // MIB} MiB")
-    return content

@@ -16,7 +16,8 @@ from pydantic import ValidationError
 from pydantic_core import to_json
 
 from contracts.job_messages import Lane
-from contracts.runs import MAX_REQUEST_BYTES, BadRun, RunRequested
+from contracts.run_translation import BadRun, run_request
+from contracts.runs import MAX_REQUEST_BYTES, RunRequested
 from judgeline.model.files import Blob
 from judgeline.toolchains.catalog import Catalog
 from services.erasure.orders import ErasureOrders
@@ -170,7 +171,7 @@ class Runs:
             return blob
 
         try:
-            request = order.as_request(self.catalog, add)
+            request = run_request(order, self.catalog, add)
         except BadRun as error:
             raise Refusal(error.field, error.reason) from None
         attached = {name: add(data) for name, data in attachments.items()}

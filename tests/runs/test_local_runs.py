@@ -6,6 +6,7 @@ from functools import partial
 
 import pytest
 
+from contracts.run_translation import run_request
 from contracts.runs import RunRequested
 from judgeline import Judge
 from judgeline.model.base import KIB, MIB
@@ -37,7 +38,7 @@ int main(int count, char **words) {
 
 def run_on(judge, source, language="python3", **fields):
     order = RunRequested(language=language, source=source, **fields)
-    return judge.run(order.as_request(judge.catalog, judge.blobs.add_bytes))
+    return judge.run(run_request(order, judge.catalog, judge.blobs.add_bytes))
 
 
 @pytest.fixture(scope="module")

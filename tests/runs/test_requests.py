@@ -8,7 +8,8 @@ import pytest
 from pydantic import ValidationError
 
 from contracts import runs
-from contracts.runs import BadRun, RunRequested
+from contracts.run_translation import BadRun, run_request
+from contracts.runs import RunRequested
 from judgeline.evaluation.compare import comparator_for
 from judgeline.evaluation.runnable import builds_for
 from judgeline.model.base import MIB, first_mistake
@@ -19,7 +20,7 @@ from judgeline.model.evaluation import Lines
 def read(catalog, blobs):
     def request_of(**fields):
         order = RunRequested.model_validate({"language": "c", "source": "int main(){}"} | fields)
-        return order.as_request(catalog, blobs.add_bytes)
+        return run_request(order, catalog, blobs.add_bytes)
 
     return request_of
 
