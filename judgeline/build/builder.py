@@ -21,9 +21,10 @@ from pathlib import Path
 from pydantic import TypeAdapter
 
 from judgeline.build import cpu, specs
-from judgeline.build.compiler import Compiler, build_with_grader, with_options, without_quotes
+from judgeline.build.compiler import Compiler, with_options
 from judgeline.build.disk_cache import DiskCache
 from judgeline.build.driven import build_with_driver
+from judgeline.build.graded import build_with_grader, without_quotes
 from judgeline.build.key import build_key, compiler_key
 from judgeline.build.layout import canonical, lay_out
 from judgeline.build.precompiled import PrecompiledHeaders

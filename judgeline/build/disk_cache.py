@@ -92,7 +92,10 @@ class DiskCache:
         return True
 
     def sources(self) -> dict[str, list[str]]:
-        """Return the digests that each erasable key was made from. The first release has none."""
+        """Return the digests of the blobs that each erasable key was made from.
+
+        The list is empty for a key that the first release made.
+        """
         found = {}
         for lock in self._root.glob("*.lock"):
             with suppress(FileNotFoundError):

@@ -14,8 +14,8 @@ _NOT_IN_TASKS = slice(4, 9)
 """The columns of /proc/stat for idle time, waits for the disk, interrupts and stolen time."""
 _SAMPLE_SECONDS = 0.05
 
-_TICK_S = 0.2
-_STALL_S = 1
+_HEARTBEAT_SECONDS = 0.2
+_STALL_SECONDS = 1
 
 
 class CoreLoad:
@@ -85,12 +85,12 @@ class StallDetector:
         return self._latest_ended_at > moment
 
     def _keep_ticking(self) -> None:
-        while not self._over.wait(_TICK_S):
+        while not self._over.wait(_HEARTBEAT_SECONDS):
             self._tick()
 
     def _tick(self) -> None:
         # Whichever thread wakes first records the stall, and only then updates the time of the last
         # tick.
-        if (now := monotonic()) - self._ticked_at > _STALL_S:
+        if (now := monotonic()) - self._ticked_at > _STALL_SECONDS:
             self._latest_ended_at = now
         self._ticked_at = now

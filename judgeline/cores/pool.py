@@ -17,32 +17,24 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple, Self, TypeVar
+from typing import NamedTuple, Self
 
 from judgeline.cores.affinity import usable_cores
 from judgeline.cores.board import LAPSE_SECONDS, Board, Notice, claims_in, open_board
 from judgeline.cores.fairness import (
-    Account,
     Claim,
     Urgency,
     allocate,
     charge,
-    is_another_platform_left_out,
 )
 from judgeline.cores.interrupt import Interrupt, wait_for_input
+from judgeline.cores.restraints import Restraints
 
 _RENEWAL_SECONDS = LAPSE_SECONDS / 4
-_RESTRAINT_SECONDS = 0.5
-"""For this long, a member or a platform cannot win back a turn that was recalled from them.
-
-The judging that took the turn has further steps. Without this pause, another run would be started
-and stopped again between every two of them, and would leave no core for the stages in between.
-"""
 
 logger = logging.getLogger(__name__)
 
 OnTimedCores = Callable[[frozenset[int]], None]
-Key = TypeVar("Key")
 
 
 class Demand(NamedTuple):
@@ -89,11 +81,6 @@ class Turn:
     extra_cores: tuple[int, ...] = ()
 
 
-class _TurnLimit(NamedTuple):
-    turns: int
-    timer: threading.Timer
-
-
 class CorePool:
     """A thread-safe pool of cores. Without a board, it serves this process alone."""
 
@@ -113,8 +100,7 @@ class CorePool:
         self._numbers = itertools.count()
         self._lock = threading.Lock()
         self._turns: dict[str, Turn] = {}
-        self._turn_limits: dict[tuple[Urgency, tuple[str, ...]], _TurnLimit] = {}
-        self._platform_turn_limits: dict[Account, _TurnLimit] = {}
+        self._restraints = Restraints(self._lock, on_lifted=lambda: self._settle(self._read()))
         self._posted: tuple[list[Claim], frozenset[int]] = [], frozenset()
         self._posted_at = 0.0
         self._charged_at = time.monotonic()
@@ -265,41 +251,14 @@ class CorePool:
             turn.claim = turn.claim._replace(is_recalled=True)
             turn.interrupt.set()
             if turn.claim.urgency is not Urgency.IDLE:
-                self._restrain_owner(turn.claim, own + others, recalls)
+                self._restraints.impose(turn.claim, own + others, recalls)
         waited = {key: self._turns[key].claim for key in grants if key in self._turns}
         for key, claim in waited.items():
             self._turns[key].claim = claim._replace(cores=grants[key], since=time.time())
         return waited
 
     def _own_claims(self) -> list[Claim]:
-        claims = [turn.claim for turn in self._turns.values()]
-        for index, claim in enumerate(claims):
-            if limit := self._turn_limits.get((claim.urgency, claim.owner)):
-                claims[index] = claim._replace(turn_limit=limit.turns)
-            if limit := self._platform_turn_limits.get(claim.account):
-                claims[index] = claims[index]._replace(platform_turn_limit=limit.turns)
-        return claims
-
-    def _restrain_owner(self, recalled: Claim, claims: list[Claim], recalls: set[str]) -> None:
-        """Hold the member to the turns that they keep, and their platform too if it gave way."""
-        kept = [c for c in claims if c.cores and not c.is_recalled and c.id not in recalls]
-        member = recalled.urgency, recalled.owner
-        self._restrain(self._turn_limits, member, sum((c.urgency, c.owner) == member for c in kept))
-        if is_another_platform_left_out(recalled, claims):
-            held = sum(claim.account == recalled.account for claim in kept)
-            self._restrain(self._platform_turn_limits, recalled.account, held)
-
-    def _restrain(self, limits: dict[Key, _TurnLimit], key: Key, turns: int) -> None:
-        def lift() -> None:
-            with self._lock:
-                if (limit := limits.get(key)) and limit.timer is timer:
-                    del limits[key]
-                    self._settle(self._read())
-
-        timer = threading.Timer(_RESTRAINT_SECONDS, lift)
-        timer.daemon = True
-        limits[key] = _TurnLimit(max(1, turns), timer)
-        timer.start()
+        return [self._restraints.applied_to(turn.claim) for turn in self._turns.values()]
 
     def _confirm(self, waited: dict[str, Claim], others: list[Claim]) -> bool:
         """Grant the turns that got cores.

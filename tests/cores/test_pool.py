@@ -12,8 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from judgeline.cores import board
-from judgeline.cores import pool as pools
+from judgeline.cores import board, restraints
 from judgeline.cores.affinity import giving_way, move_families_off, move_threads_off, on_core
 from judgeline.cores.board import Board
 from judgeline.cores.interrupt import Interrupt
@@ -82,7 +81,7 @@ def test_a_core_is_taken_back_across_processes(join):
 
 @pytest.mark.parametrize("seconds", [0.05, 600])
 def test_a_member_wins_a_core_back_only_after_a_moment(monkeypatch, seconds):
-    monkeypatch.setattr(pools, "_RESTRAINT_SECONDS", seconds)
+    monkeypatch.setattr(restraints, "_RESTRAINT_SECONDS", seconds)
     pool = CorePool([0, 1], 2)
     _, newer, more, other = (ask(pool, name) for name in ("ann", "ann", "ann", "bob"))
     pool.release(newer)
@@ -94,7 +93,7 @@ def test_a_member_wins_a_core_back_only_after_a_moment(monkeypatch, seconds):
 def test_a_platform_wins_a_core_back_only_after_a_moment_whichever_member_asks(
     monkeypatch, seconds
 ):
-    monkeypatch.setattr(pools, "_RESTRAINT_SECONDS", seconds)
+    monkeypatch.setattr(restraints, "_RESTRAINT_SECONDS", seconds)
     pool = CorePool([0, 1], 2)
     _, newer, more, other = (
         pool.request(Demand(owner), Interrupt(), lambda: None)
