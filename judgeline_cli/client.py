@@ -66,7 +66,10 @@ class Client:
         self._http.close()
 
     def request(self, method: str, *path: str | int, **options: Any) -> Document:
-        """Call a route. `path` holds the parts after /v1, and `options` are passed to httpx."""
+        """Call a route. `path` holds the parts after /v1, and `options` are passed to httpx.
+
+        A query parameter whose value is None is left out.
+        """
         return self._document_of(self._send(self._prepared(method, path, options)))
 
     def download(self, *path: str | int, into: IO[bytes]) -> None:
@@ -86,6 +89,8 @@ class Client:
             _check_id(str(path[1]))
         # Dots are escaped too, or an id of ".." would name another route.
         parts = (quote(str(part), safe="", errors="replace").replace(".", "%2E") for part in path)
+        if query := options.get("params"):
+            options = options | {"params": {k: v for k, v in query.items() if v is not None}}
         try:
             return self._http.build_request(method, "/v1/" + "/".join(parts), **options)
         except UnicodeError:

@@ -26,19 +26,18 @@ POLL_SECONDS = 0.3
 class Uploader:
     client: Client
     options: LoadOptions
-    times: Mapping[str, str]
+    times: Mapping[str, str | None]
     activate: bool
 
     def send(self, path: Path, problem_id: str) -> Document:
-        query = {name: value for name, value in self.options.items() if value is not None}
         with _as_one_file(path) as (file_name, file):
             show_progress(f"Sending {problem_id}...")
-            query |= {"file_name": click.format_filename(file_name), "activate": self.activate}
+            query = {"file_name": click.format_filename(file_name), "activate": self.activate}
             return self.client.request(
                 "PUT",
                 "problems",
                 problem_id,
-                params={**query, **self.times},
+                params={**self.options, **query, **self.times},
                 content=file,
                 timeout=UPLOAD_TIMEOUT,
             )

@@ -105,8 +105,7 @@ def complexity_command(
 
 def _print_complexity(report: ComplexityReport) -> None:
     if len(report.points) > 1:
-        plot = log_log_plot(report.points, report.slope, report.warm_up_ms or 0)
-        click.echo("\n".join(plot) + "\n")
+        click.echo("\n".join(log_log_plot(report)) + "\n")
     name = _COMPLEXITY_NAMES.get(report.complexity, report.complexity)
     click.secho(f"Estimated complexity: {name}", bold=True)
     if report.slope_error is not None:

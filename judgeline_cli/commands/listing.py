@@ -25,12 +25,11 @@ _HEADINGS = ("Submission", "Submitted", "Problem", "Member", "Language", "Result
 @with_client
 def submissions_command(client: Client, limit: int, as_json: bool, **filters: str | None) -> None:
     """List submissions, newest first."""
-    query = {name: value for name, value in filters.items() if value is not None}
     found: list[Document] = []
     after: str | None = ""
     while after is not None and len(found) < limit:
         place = {"after": after, "limit": min(_PAGE, limit - len(found))}
-        page = client.request("GET", "submissions", params=query | place)
+        page = client.request("GET", "submissions", params=filters | place)
         found += page["submissions"]
         after = page["next"]
     if as_json:

@@ -70,8 +70,7 @@ def add(
     Adding an id again makes a new version current, once its own programs have been built.
     A package that is identical to an earlier version gets that version.
     """
-    given = {"opens_at": opens_at, "closes_at": closes_at}
-    times = {name: at for name, at in given.items() if at is not None}
+    times = {"opens_at": opens_at, "closes_at": closes_at}
     uploader = Uploader(client, load_options, times, activate=not draft)
     with opened_contest(path, MARKERS) as contest:
         if contest.problems:
@@ -109,8 +108,7 @@ def list_problems(client: Client, as_json: bool) -> None:
 @with_client
 def show(client: Client, problem_id: str, version: int | None, as_json: bool) -> None:
     """Show a problem's limits, languages and samples."""
-    query = {"version": version} if version else {}
-    problem = client.request("GET", "problems", problem_id, params=query)
+    problem = client.request("GET", "problems", problem_id, params={"version": version})
     if as_json:
         click.echo(json.dumps(problem))
         return

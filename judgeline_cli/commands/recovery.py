@@ -123,8 +123,7 @@ def set_aside_command() -> None:
 @with_client
 def list_messages(client: Client, as_json: bool, **filters: str | int | None) -> None:
     """List them, newest first."""
-    query = {name: value for name, value in filters.items() if value is not None}
-    document = client.request("GET", "set-aside", params=query)
+    document = client.request("GET", "set-aside", params=filters)
     if as_json or not document["messages"]:
         click.echo(json.dumps(document) if as_json else "No message has been set aside.")
         return
@@ -165,10 +164,9 @@ def _delivery_filters(command: Callable[..., None]) -> Callable[..., None]:
 @with_client
 def list_deliveries(client: Client, as_json: bool, **filters: str | int | None) -> None:
     """List them, newest first."""
-    query = {name: value for name, value in filters.items() if value is not None}
-    document = client.request("GET", "deliveries", params=query)
+    document = client.request("GET", "deliveries", params=filters)
     if as_json or not document["deliveries"]:
-        click.echo(json.dumps(document) if as_json else f"No such delivery is {query['state']}.")
+        click.echo(json.dumps(document) if as_json else f"No such delivery is {filters['state']}.")
         return
     fields = ("id", "created_at", "channel", "submission_id", "error")
     rows = [[escape(each[field] or "") for field in fields] for each in document["deliveries"]]
@@ -180,6 +178,5 @@ def list_deliveries(client: Client, as_json: bool, **filters: str | int | None) 
 @with_client
 def retry(client: Client, as_json: bool, **filters: str | None) -> None:
     """Start every failed delivery again, or those that the options match."""
-    query = {name: value for name, value in filters.items() if value is not None}
-    document = client.request("POST", "deliveries", "retry", params=query)
+    document = client.request("POST", "deliveries", "retry", params=filters)
     click.echo(json.dumps(document) if as_json else f"Trying {document['retried']} again.")

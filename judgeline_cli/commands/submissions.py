@@ -24,6 +24,7 @@ from judgeline_cli.exit_status import ExitStatus
 from judgeline_cli.options import language_of
 from judgeline_cli.output.report import exit_status_of, print_result
 from judgeline_cli.output.terminal import escape, note
+from judgeline_cli.reading import read_file, read_path
 
 MAX_FILE_BYTES = 64 * MIB
 TYPES_WITHOUT_LANGUAGE = ("output-only@1", "marathon@1")
@@ -90,7 +91,7 @@ def submit_command(
         "submission_id": submission_id or str(uuid.uuid4()),
         "problem_id": problem_id,
         "member": {"id": member, "email": email},
-        "source_base64": base64.b64encode(_read_source(source)).decode(),
+        "source_base64": base64.b64encode(read_path(source, MAX_FILE_BYTES)).decode(),
         "file_name": click.format_filename(source.name),
         "mode": mode or (Mode.CUSTOM if stdin else Mode.SUBMIT),
         "stdin": _read_text(stdin) if stdin else None,
@@ -118,26 +119,11 @@ def _choose_language(client: Client, problem_id: str, source: Path) -> str | Non
     return language_of(source, problem.get("languages") or (), Catalog.load(read_judge_settings()))
 
 
-def _read_source(path: Path) -> bytes:
-    try:
-        with path.open("rb") as file:
-            return _read_bounded(file)
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from error
-
-
 def _read_text(file: BinaryIO) -> str:
     try:
-        return as_utf8(_read_bounded(file)).decode()
+        return as_utf8(read_file(file, MAX_FILE_BYTES)).decode()
     except UnicodeError:
         raise InputError(f"{file.name} is not UTF-8 text") from None
-
-
-def _read_bounded(file: BinaryIO) -> bytes:
-    content = file.read(MAX_FILE_BYTES + 1)
-    if len(content) > MAX_FILE_BYTES:
-        raise InputError(f"{file.name} is over the limit of {MAX_FILE_BYTES // MIB} MiB")
-    return content
 
 
 @click.command("status")

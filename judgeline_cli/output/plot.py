@@ -1,16 +1,16 @@
 """A log-log plot of time against size, in plain characters."""
 
 import math
-from collections.abc import Sequence
 
-from judgeline.analysis.complexity.report import Point
+from judgeline.analysis.complexity.report import ComplexityReport
 
 _COLUMNS, _ROWS = 56, 12
 _MARGIN = 10
 
 
-def log_log_plot(points: Sequence[Point], slope: float | None, warm_up_ms: float) -> list[str]:
+def log_log_plot(report: ComplexityReport) -> list[str]:
     """Draw at least two points. A power of n shows as a straight line."""
+    points = report.points
     xs, ys = [math.log(p.n) for p in points], [math.log(p.ms) for p in points]
     width = max(xs[-1] - xs[0], 1e-9)
     # The plot spans at least a factor of ten, so that the noise in a flat series looks flat.
@@ -24,13 +24,10 @@ def log_log_plot(points: Sequence[Point], slope: float | None, warm_up_ms: float
             grid[row][round((x - xs[0]) / width * (_COLUMNS - 1))] = sign
         return row
 
-    fitted = [point for point in points if point.fitted]
-    if slope is not None and fitted:
-        powers = sum((point.n / points[-1].n) ** slope for point in fitted)
-        scale = sum(point.ms - warm_up_ms for point in fitted) / powers
+    if ms_at := report.fitted_curve():
         for column in range(_COLUMNS):
             x = xs[0] + width * column / (_COLUMNS - 1)
-            mark(x, math.log(max(warm_up_ms + scale * math.exp(slope * (x - xs[-1])), 1e-9)), ".")
+            mark(x, math.log(max(ms_at(math.exp(x)), 1e-9)), ".")
     labels = {
         mark(x, y, "*" if point.fitted else "o"): f"{point.ms:,.0f} ms"
         for x, y, point in zip(xs, ys, points, strict=True)

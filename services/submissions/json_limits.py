@@ -14,7 +14,7 @@ from judgeline.files.saved_text import as_utf8
 from judgeline.model.base import MIB
 from services.submissions.refusal import Refusal, TooLarge
 
-MAX_REQUEST_BYTES = MIB
+MAX_SMALL_REQUEST_BYTES = MIB
 SMALL_REQUESTS = "any request but a submission or a package"
 MAX_DEPTH = 64
 MAX_TOKENS = 200_000
@@ -53,8 +53,8 @@ def first_excess(body: bytes) -> Excess | None:
 
 
 def checked_request(body: bytes) -> bytes:
-    if len(body) > MAX_REQUEST_BYTES:
-        raise TooLarge(None, MAX_REQUEST_BYTES, SMALL_REQUESTS)
+    if len(body) > MAX_SMALL_REQUEST_BYTES:
+        raise TooLarge(None, MAX_SMALL_REQUEST_BYTES, SMALL_REQUESTS)
     return checked_json(body)
 
 

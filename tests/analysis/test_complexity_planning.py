@@ -86,7 +86,7 @@ def test_exact_times_give_their_slope_and_their_points_lose_the_fixed_cost():
         (5657, 160),
         (8000, 320),
     ]
-    plot = log_log_plot(report.points, report.slope, report.warm_up_ms)
+    plot = log_log_plot(report)
     top = next(line for line in plot if "*" in line)
     assert top.split()[:2] == ["320", "ms"]
     assert top.endswith("*")

@@ -1,5 +1,7 @@
 """The report of a complexity estimate, and when it declines to name a class. It is all pure."""
 
+import math
+from collections.abc import Callable
 from typing import Literal
 
 from judgeline.analysis.background_job import JobReport
@@ -34,6 +36,16 @@ class ComplexityReport(JobReport):
     warm_up_ms: float | None = None
     """The part of each fitted point that the fit takes for a runtime warming up."""
     note: str | None = None
+
+    def fitted_curve(self) -> Callable[[float], float] | None:
+        """Return the function that gives the fit's time for a size, if there is a fit."""
+        fitted = [point for point in self.points if point.fitted]
+        if self.slope is None or len(fitted) < 2:
+            return None
+        slope, warm_up_ms, largest = self.slope, self.warm_up_ms or 0, fitted[-1].n
+        powers = sum((point.n / largest) ** slope for point in fitted)
+        scale = sum(point.ms - warm_up_ms for point in fitted) / powers
+        return lambda n: warm_up_ms + scale * math.pow(n / largest, slope)
 
 
 def generator_failure(stop: Stopped) -> ComplexityReport:

@@ -7,7 +7,6 @@ from typing import Any
 from fastapi import FastAPI, Request
 from fastapi.responses import JSONResponse
 
-from services.submissions.refusal import OverQuota
 from services.web.api import (
     artifacts,
     background_jobs,
@@ -31,7 +30,7 @@ from services.web.api import (
 from services.web.api.access import authenticate
 from services.web.api.bodies import BodyGuard
 from services.web.api.cors import PlatformCors
-from services.web.api.errors import EXPLAINED, explanation
+from services.web.api.errors import EXPLAINED, explanation, retry_headers
 from services.web.api.openapi import Error, for_clients
 
 _ROUTERS = (
@@ -93,7 +92,4 @@ def api_app() -> FastAPI:
 
 async def _explain(_: Request, error: Exception) -> JSONResponse:
     status, detail = explanation(error)
-    seconds = error.retry_seconds if isinstance(error, OverQuota) else None
-    return JSONResponse(
-        {"detail": detail}, status, {"Retry-After": str(seconds)} if seconds else {}
-    )
+    return JSONResponse({"detail": detail}, status, retry_headers(error))

@@ -12,7 +12,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from judgeline.errors import InfrastructureError
 from services.store import in_flight
 from services.store.store import DatabaseError
-from services.submissions.json_limits import MAX_REQUEST_BYTES, SMALL_REQUESTS, checked_json
+from services.submissions.json_limits import MAX_SMALL_REQUEST_BYTES, SMALL_REQUESTS, checked_json
 from services.submissions.refusal import Refusal, TooLarge
 from services.web.api.access import authenticate
 from services.web.api.errors import explanation
@@ -79,7 +79,7 @@ async def _small_body(request: Request) -> bytes:
     try:
         if request.scope["path"].startswith("/v1/"):
             await authenticate(request)
-        return checked_json(await read_body(request, MAX_REQUEST_BYTES, SMALL_REQUESTS))
+        return checked_json(await read_body(request, MAX_SMALL_REQUEST_BYTES, SMALL_REQUESTS))
     except (Refusal, InfrastructureError) as error:
         raise HTTPException(*explanation(error)) from None
     except DatabaseError as error:

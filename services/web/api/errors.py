@@ -68,3 +68,8 @@ def explanation(error: Exception) -> tuple[HTTPStatus, str]:
         if isinstance(error, kind):
             return status, str(error)
     raise error
+
+
+def retry_headers(error: Exception) -> dict[str, str]:
+    seconds = error.retry_seconds if isinstance(error, OverQuota) else None
+    return {"Retry-After": str(seconds)} if seconds else {}

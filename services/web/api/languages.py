@@ -10,7 +10,7 @@ from judgeline.toolchains.installation import version_of
 from services.store.judgings import Stage
 from services.store.workers import WorkerLease
 from services.web.api.access import AUTHORS_TOO, Caller
-from services.web.dependencies import Dependencies, Deps
+from services.web.dependencies import Deps
 
 router = APIRouter(prefix="/v1/languages", tags=["languages"])
 
@@ -32,7 +32,8 @@ class Languages(Frozen):
 @router.get("", dependencies=AUTHORS_TOO)
 async def list_languages(deps: Deps, _caller: Caller) -> Languages:
     """Lists the languages that some worker builds and some worker runs."""
-    toolchains = map(deps.problems.catalog.get, await offered_toolchains(deps))
+    catalog, leases = deps.problems.catalog, await deps.store.workers.recently_alive()
+    toolchains = map(catalog.get, offered(catalog.ids, leases))
     return Languages(
         languages=tuple(
             Language(
@@ -42,11 +43,6 @@ async def list_languages(deps: Deps, _caller: Caller) -> Languages:
             for each in toolchains
         )
     )
-
-
-async def offered_toolchains(deps: Dependencies) -> list[str]:
-    leases = await deps.store.workers.recently_alive()
-    return offered(deps.problems.catalog.ids, leases)
 
 
 def offered(ids: Iterable[str], leases: Sequence[WorkerLease]) -> list[str]:

@@ -61,11 +61,8 @@ def _axis(values: list[float], start: int, end: int) -> tuple[Callable[[float], 
 
 
 def _fitted_curve(report: ComplexityReport) -> list[tuple[float, float]]:
-    fitted = [point for point in report.points if point.fitted]
-    if report.slope is None or len(fitted) < 2:
+    if (ms_at := report.fitted_curve()) is None:
         return []
-    slope, warm_up_ms, first, last = report.slope, report.warm_up_ms or 0, fitted[0], fitted[-1]
-    powers = sum((point.n / last.n) ** slope for point in fitted)
-    scale = sum(point.ms - warm_up_ms for point in fitted) / powers
-    sizes = [first.n * (last.n / first.n) ** (i / _CURVE_STEPS) for i in range(_CURVE_STEPS + 1)]
-    return [(n, warm_up_ms + scale * (n / last.n) ** slope) for n in sizes]
+    first, *_, last = (point.n for point in report.points if point.fitted)
+    sizes = [first * (last / first) ** (i / _CURVE_STEPS) for i in range(_CURVE_STEPS + 1)]
+    return [(n, ms_at(n)) for n in sizes]

@@ -11,10 +11,9 @@ from starlette.routing import Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from services.store.tokens import Role, Token, token_id
-from services.submissions.refusal import OverQuota
 from services.web.api.bodies import BodyGuard
 from services.web.api.cors import PlatformCors
-from services.web.api.errors import EXPLAINED, explanation
+from services.web.api.errors import EXPLAINED, explanation, retry_headers
 from services.web.api.runs import require_right_to_run
 from services.web.dependencies import Site, site_of
 from services.web.judge0 import information, submissions
@@ -75,9 +74,7 @@ async def _authenticate(request: Request) -> Token:
 async def _explain(_: Request, error: Exception) -> Response:
     if not isinstance(error, HTTPException):
         status, detail = explanation(error)
-        seconds = error.retry_seconds if isinstance(error, OverQuota) else None
-        headers = {"Retry-After": str(seconds)} if seconds else {}
-        return JSONResponse({"error": detail}, status, headers)
+        return JSONResponse({"error": detail}, status, retry_headers(error))
     if error.status_code in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN):
         return Response(status_code=error.status_code)
     if error.status_code in (HTTPStatus.NOT_FOUND, HTTPStatus.METHOD_NOT_ALLOWED):

@@ -13,7 +13,6 @@ from fastapi.responses import PlainTextResponse
 
 from judgeline.files.text import size_in_words
 from services.store.documents import now
-from services.store.judgings import Stage
 from services.web.api.languages import offered
 from services.web.api.runs import PLATFORMS_ONLY
 from services.web.dependencies import Dependencies, Deps
@@ -168,5 +167,4 @@ async def admitted() -> Response:
 
 
 async def _slots(deps: Dependencies) -> int:
-    leases = await deps.store.workers.recently_alive()
-    return sum(each.offer.slots for each in leases if each.offer and each.stage == Stage.EXECUTE)
+    return (await deps.store.workers.execute_slots()).total()
