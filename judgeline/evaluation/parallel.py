@@ -1,8 +1,8 @@
 """Run a judging's steps on several slots, one thread for each.
 
-The calling thread plans and the slots run. Whenever a slice ends, `advance` is asked again: slots
+The calling thread plans and the slots run. Whenever a slice ends, the scorer is asked again: slots
 busy with a step that is no longer needed are interrupted, and free ones get the next steps in
-order, cut into slices as in the pipeline. None of this can change the result, which `advance`
+order, cut into slices as in the pipeline. None of this can change the result, which the scorer
 always derives in the order of the tests.
 """
 
@@ -12,6 +12,7 @@ from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
+from itertools import islice
 
 from judgeline.cores.interrupt import Interrupt
 from judgeline.errors import Interrupted
@@ -19,13 +20,14 @@ from judgeline.model.outcome import Outcome, Step, TestOutcome, key_of
 from judgeline.model.problem import Language, Problem
 from judgeline.model.result import Result
 from judgeline.model.verdict import Verdict
-from judgeline.scoring.advance import Done, advance, stopping_tests
+from judgeline.scoring.scorer import Scorer
 from judgeline.scoring.slicing import cut_slices
 
 _SLICE_MS = 250
 """A local slice costs no message, so it is shorter than the pipeline's."""
 _LONE_SLICE_MS = 2000
 """One slot has no work to spread, but another process may be waiting for its core."""
+_LONE_SLICE_STEPS = 1000
 
 RunSteps = Callable[[Sequence[Step], Interrupt], Generator[Outcome, None, None]]
 """Runs steps in order. If it raises `Interrupted` by itself, the rest are planned again."""
@@ -49,26 +51,26 @@ class SlotRun:
     """How many of the slots it may use at the moment. By default it uses all."""
 
     def __post_init__(self) -> None:
-        self._stopping = stopping_tests(self.problem)
+        self._scorer = Scorer(self.problem, self.language)
         self._lock = threading.Lock()
-        self._outcomes: dict[int | str, Outcome] = {}
+        self._outcomes: list[Outcome] = []
         self._running: dict[Future[None], _RunningSlice] = {}
         self._alone = self.slots == 1
         self._pace_ms: float = _SLICE_MS  # Until a step has been timed, each gets its own slice.
 
     def finish(self) -> Result:
         """Returns or raises only once every slot has stopped."""
-        stop_all = threading.Event()
+        stop_all, scored_count = threading.Event(), 0
         with ThreadPoolExecutor(self.slots, thread_name_prefix="slot") as pool:
             try:
                 while True:
                     with self._lock:
-                        known = dict(self._outcomes)
-                    decision = advance(self.problem, known, self.language)
-                    if isinstance(decision, Done):
-                        return decision.result
-                    self._interrupt_needless(decision.steps, known)
-                    for piece in self._next_slices(decision.steps):
+                        self._scorer.add(self._outcomes[scored_count:])
+                        scored_count = len(self._outcomes)
+                    if self._scorer.is_done:
+                        return self._scorer.result(self._outcomes[:scored_count])
+                    self._interrupt_needless()
+                    for piece in self._next_slices():
                         self._running[pool.submit(self._run, piece, stop_all)] = piece
                     for future in wait(self._running, return_when=FIRST_COMPLETED).done:
                         del self._running[future]
@@ -79,22 +81,22 @@ class SlotRun:
                 for piece in self._running.values():
                     piece.interrupt.set()
 
-    def _interrupt_needless(self, steps: Sequence[Step], known: dict[int | str, Outcome]) -> None:
-        needed = set(map(key_of, steps))
+    def _interrupt_needless(self) -> None:
         for piece in self._running.values():
-            current = next((key for key in map(key_of, piece.steps) if key not in known), None)
-            if current is not None and current not in needed:
+            current = next((s for s in piece.steps if not self._scorer.has(key_of(s))), None)
+            if current is not None and not self._scorer.needs(current):
                 piece.interrupt.set()
 
-    def _next_slices(self, steps: Sequence[Step]) -> list[_RunningSlice]:
+    def _next_slices(self) -> list[_RunningSlice]:
+        steps = self._scorer.steps()
         slots = self.share() if self.share else self.slots
         self._alone = slots == 1
         if len(self._running) >= slots:
             return []
         if self._alone:
-            return [_RunningSlice(steps)]
+            return [_RunningSlice(tuple(islice(steps, _LONE_SLICE_STEPS)))]
         taken = {key_of(step) for piece in self._running.values() for step in piece.steps}
-        waiting = [step for step in steps if key_of(step) not in taken]
+        waiting = (step for step in steps if key_of(step) not in taken)
         cuts = cut_slices(
             self.problem, waiting, self._pace_ms, slots, shortest_ms=0, longest_ms=_SLICE_MS
         )
@@ -106,7 +108,7 @@ class SlotRun:
         with suppress(Interrupted), closing(outcomes):
             for count, outcome in enumerate(outcomes, start=1):
                 with self._lock:
-                    self._outcomes[outcome.key] = outcome
+                    self._outcomes.append(outcome)
                     if self.on_outcome:
                         self.on_outcome(outcome)
                 elapsed_ms = (time.monotonic() - started) * 1000
@@ -118,4 +120,6 @@ class SlotRun:
     def _changes_the_plan(self, outcome: Outcome) -> bool:
         if not isinstance(outcome, TestOutcome):
             return True
-        return outcome.verdict is not Verdict.ACCEPTED and outcome.key in self._stopping
+        return (
+            outcome.verdict is not Verdict.ACCEPTED and outcome.key in self.problem.stopping_tests
+        )

@@ -180,6 +180,25 @@ class Problem(Frozen):
         return self.replace(tests=tests, scoring=root)
 
     @cached_property
+    def stopping_tests(self) -> frozenset[int]:
+        """The tests whose failure may make later steps needless."""
+        required = {name for group in self.scoring.walk() for name in group.requires}
+        stopping: set[int] = set()
+        for group in self.scoring.walk():
+            if group.name in required:
+                stopping.update(group.ordinals())
+            elif group.stop_on_failure:
+                for child in group.children[:-1]:
+                    if isinstance(child, int):
+                        stopping.add(child)
+                    elif child.counts:
+                        stopping.update(child.ordinals())
+        for ordinal in range(len(self.tests), 0, -1):
+            if ordinal in stopping and (original := self.test(ordinal).same_as):
+                stopping.add(original)
+        return frozenset(stopping)
+
+    @cached_property
     def jury_programs(self) -> tuple[JuryProgram, ...]:
         graders = (group.grader.program for group in self.scoring.walk() if group.grader)
         return tuple(dict.fromkeys((*jury_programs_of(self.evaluation), *graders)))

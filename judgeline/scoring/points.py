@@ -3,9 +3,9 @@
 import math
 from decimal import ROUND_HALF_UP, Decimal
 
-from judgeline.model.outcome import TestOutcome
 from judgeline.model.problem import JuryScore, Test
 from judgeline.model.verdict import Verdict
+from judgeline.scoring.marks import Mark
 
 # This is far above any real score, and low enough that no sum overflows.
 LARGEST_SCORE = 1e100
@@ -15,9 +15,9 @@ class BadScore(Exception):
     """A jury program broke the test's rule for scores."""
 
 
-def earned(test: Test, outcome: TestOutcome) -> float:
-    points, fraction, worth = outcome.points, outcome.fraction, test.max_score
-    if outcome.verdict is not Verdict.ACCEPTED:
+def earned(test: Test, mark: Mark) -> float:
+    points, fraction, worth = mark.points, mark.fraction, test.max_score
+    if mark.verdict is not Verdict.ACCEPTED:
         if test.jury_score is JuryScore.EVEN_ON_FAILURE and points is not None:
             return within_reason(points)
         return test.failure_score

@@ -1,6 +1,7 @@
 """Every way in which a result is made. All give the operator's full view."""
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 
 from judgeline.model.evaluation import (
     AnyOutput,
@@ -11,7 +12,7 @@ from judgeline.model.evaluation import (
     JuryProtocol,
 )
 from judgeline.model.groups import Group
-from judgeline.model.outcome import TestOutcome
+from judgeline.model.outcome import Outcome, TestOutcome
 from judgeline.model.problem import Problem, Visibility
 from judgeline.model.program import Rejection
 from judgeline.model.result import GroupResult, Result, Status, TestResult
@@ -19,7 +20,7 @@ from judgeline.model.verdict import Verdict
 from judgeline.scoring.folds import GroupScore, maximum_of
 from judgeline.scoring.points import falls_short, rounded
 from judgeline.scoring.replay import ReachedTest, Replay
-from judgeline.scoring.wording import describe, in_words, one_line
+from judgeline.scoring.wording import all_passed, describe, headline, in_words, one_line
 
 
 def skipped(reason: str) -> Result:
@@ -57,30 +58,70 @@ def rejected(problem: Problem, rejection: Rejection) -> Result:
     )
 
 
-def judged(problem: Problem, replay: Replay) -> Result:
-    """Return the result of a replay that reached its end."""
-    root, *groups = problem.scoring.walk()
-    scored = replay.groups[root.name]
-    tests = {test.ordinal: _test_result(problem, test) for test in replay.tests}
-    isolations = {test.outcome.isolation for test in replay.tests}
-    blamed = _test_to_blame(problem, scored, replay.tests)
-    result = Result(
-        status=Status.JUDGED,
-        verdict=_shown_verdict(root, scored),
-        score=scored.score,
-        max_score=root.max_score,
-        time_ms=highest(test.time_ms for test in tests.values()),
-        memory_bytes=highest(test.memory_bytes for test in tests.values()),
-        groups=tuple(_group_result(group, replay.groups[group.name]) for group in groups),
-        tests=tuple(tests.values()),
-        test_count=len(problem.tests),
-        failed_test=blamed,
-        cause=next((test.outcome.cause for test in replay.tests if test.ordinal == blamed), None),
-        isolation=", ".join(sorted(filter(None, isolations))) or None,
-    )
-    if not blamed and problem.evaluation == Compare(rule=AnyOutput()):
-        return result.replace(detail="The program ran to its end. Its output is not checked.")
-    return result.replace(detail=describe(result, tests[blamed] if blamed else None))
+class ResultDraft:
+    """The result of a replay that reached its end. Outcomes are filled in one at a time."""
+
+    def __init__(self, problem: Problem, replay: Replay) -> None:
+        self._problem, self._replay = problem, replay
+        self._scored = replay.groups[problem.scoring.name]
+        self._blamed = _test_to_blame(problem, self._scored, replay.tests)
+        self._unfilled = defaultdict[int, list[int]](list)
+        for place, test in enumerate(replay.tests):
+            self._unfilled[test.run].append(place)
+        self._blamed_test: TestResult | None = None
+        self._cause: Verdict | None = None
+        self._isolations: set[str | None] = set()
+        self._time_ms: int | None = None
+        self._memory_bytes: int | None = None
+
+    @property
+    def is_filled(self) -> bool:
+        return not self._unfilled
+
+    def fill(self, outcome: Outcome) -> Iterator[tuple[int, TestResult]]:
+        """Yield each test that the outcome serves, with its place among the result's tests."""
+        if not isinstance(outcome, TestOutcome):
+            return
+        for place in self._unfilled.pop(outcome.key, ()):
+            test = _test_result(self._problem, self._replay.tests[place], outcome)
+            if test.ordinal == self._blamed:
+                self._blamed_test, self._cause = test, outcome.cause
+            self._isolations.add(outcome.isolation)
+            self._time_ms = highest((self._time_ms, test.time_ms))
+            self._memory_bytes = highest((self._memory_bytes, test.memory_bytes))
+            yield place, test
+
+    def head(self) -> Result:
+        """Return the result but for its tests."""
+        assert self.is_filled
+        root, *groups = self._problem.scoring.walk()
+        result = Result(
+            status=Status.JUDGED,
+            verdict=_shown_verdict(root, self._scored),
+            score=self._scored.score,
+            max_score=root.max_score,
+            time_ms=self._time_ms,
+            memory_bytes=self._memory_bytes,
+            groups=tuple(_group_result(group, self._replay.groups[group.name]) for group in groups),
+            test_count=len(self._problem.tests),
+            failed_test=self._blamed,
+            cause=self._cause,
+            isolation=", ".join(sorted(filter(None, self._isolations))) or None,
+        )
+        return result.replace(detail=self._detail(result))
+
+    def whole(self, outcomes: Iterable[Outcome]) -> Result:
+        tests = dict(placed for outcome in outcomes for placed in self.fill(outcome))
+        return self.head().replace(tests=[tests[place] for place in range(len(tests))])
+
+    def _detail(self, result: Result) -> str:
+        if self._blamed_test:
+            return describe(result, self._blamed_test)
+        if self._problem.evaluation == Compare(rule=AnyOutput()):
+            return "The program ran to its end. Its output is not checked."
+        if result.verdict != Verdict.ACCEPTED or self._replay.failure_count:
+            return headline(result)
+        return all_passed(self._replay.test_count)
 
 
 def highest(readings: Iterable[int | None]) -> int | None:
@@ -97,7 +138,7 @@ def _test_to_blame(problem: Problem, root: GroupScore, tests: list[ReachedTest])
     """Choose the test behind the verdict, or else one that lost points, or else any that failed."""
     if root.failure:
         return root.failure.ordinal
-    failures = [test for test in tests if test.outcome.verdict is not Verdict.ACCEPTED]
+    failures = [test for test in tests if not test.passed]
     suspects = [test for test in failures if test.counts]
     if _shown_verdict(problem.scoring, root) is Verdict.PARTIAL:
         suspects += (
@@ -127,9 +168,8 @@ def _without_data(problem: Problem, outcome: TestOutcome) -> TestOutcome:
     return outcome.replace(input="", expected="", message=message)
 
 
-def _test_result(problem: Problem, reached: ReachedTest) -> TestResult:
-    test, outcome = problem.test(reached.ordinal), reached.outcome
-    passed = outcome.verdict is Verdict.ACCEPTED
+def _test_result(problem: Problem, reached: ReachedTest, outcome: TestOutcome) -> TestResult:
+    test, passed = problem.test(reached.ordinal), reached.passed
     partial = passed and falls_short(reached.score, test.max_score)
     if test.shown_on_failure and not passed:
         test = test.replace(visibility=Visibility.VISIBLE)

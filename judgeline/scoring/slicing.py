@@ -4,7 +4,8 @@ Quick tests share a slice, and so share the cost of planning and sending it. Slo
 of their own, so that they spread over the slots. Local judging and the pipeline both cut here.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable
+from itertools import islice
 
 from judgeline.model.outcome import Step
 from judgeline.model.problem import Problem
@@ -18,7 +19,7 @@ _BYTES_FETCHED_IN_A_MS = 50_000
 
 def cut_slices(
     problem: Problem,
-    steps: Sequence[Step],
+    steps: Iterable[Step],
     pace_ms: float | None,
     count: int,
     *,
@@ -33,7 +34,8 @@ def cut_slices(
     """
     if count < 1:
         return []
-    costs = [_expected_ms(problem, step, pace_ms) for step in steps[: count * MAX_SLICE_STEPS]]
+    front = tuple(islice(steps, count * MAX_SLICE_STEPS))
+    costs = [_expected_ms(problem, step, pace_ms) for step in front]
     share_ms = sum(costs) / (1 if crowded else count)
     target_ms = min(max(share_ms, shortest_ms), longest_ms)
     slices: list[tuple[Step, ...]] = []
@@ -41,7 +43,7 @@ def cut_slices(
     for end, cost_ms in enumerate(costs, 1):
         filled_ms += cost_ms
         if filled_ms >= target_ms or end - start == MAX_SLICE_STEPS or end == len(costs):
-            slices.append(tuple(steps[start:end]))
+            slices.append(front[start:end])
             start, filled_ms = end, 0.0
     return slices[:count]
 

@@ -6,6 +6,7 @@ of its output. So none of that is shown of a secret test, unless the problem's `
 """
 
 import re
+from collections.abc import Iterable, Iterator
 
 from judgeline.model.base import MIB
 from judgeline.model.problem import Feedback, Visibility
@@ -26,56 +27,80 @@ _SEED_NAME = re.compile(r"seed [0-9]+")
 
 
 def participant_view(result: Result, feedback: Feedback) -> Result:
-    view = Result(**{name: getattr(result, name) for name in _SHOWN_OF_RESULT})
-    feedback = Feedback(feedback)
-    if feedback.includes(Feedback.GROUPS):
-        view = view.replace(groups=result.groups, **_time_and_memory(result, feedback))
-    if not result.tests:
-        return view
-    if not feedback.includes(Feedback.TESTS):
-        return view.replace(detail=headline(result), cause=None)
-
-    tests = tuple(_test_view(test, feedback) for test in result.tests)
-    view = view.replace(tests=tests, failed_test=result.failed_test)
-    blamed = next((test for test in tests if test.ordinal == result.failed_test), None)
-    if blamed is None:
-        return view
-    if blamed.visibility is not None:
-        return view.replace(detail=describe(view, blamed))
-    if blamed.passed:
-        return view.replace(detail=headline(result), cause=None, failed_test=None)
-    return view.replace(detail=describe(view, blamed), cause=None)
+    return ParticipantView(result, feedback).whole(result.tests)
 
 
-def _test_view(test: TestResult, feedback: Feedback) -> TestResult:
-    view = TestResult(**{name: getattr(test, name) for name in _shown_of(test, feedback)})
-    if test.visibility is Visibility.SECRET and feedback.includes(Feedback.COMMENTS):
-        return view.replace(message=test.comment)
-    return view
+class ParticipantView:
+    """The view of a result whose tests are read one at a time."""
 
+    def __init__(self, result: Result, feedback: Feedback) -> None:
+        self._result, self._feedback = result, Feedback(feedback)
+        self._shows_tests = self._feedback.includes(Feedback.TESTS)
+        self._shows_measurements = self._feedback.includes(Feedback.MEASUREMENTS)
+        self._shows_comments = self._feedback.includes(Feedback.COMMENTS)
+        self._has_tests = False
+        self._blamed: TestResult | None = None
+        self._highest: dict[str, int | None] = {"time_ms": None, "memory_bytes": None}
+        """These leave out hidden tests."""
+        self._inexact: set[str] = set()
+        """A figure is rounded up if the reader may not see it for every test."""
 
-def _shown_of(test: TestResult, feedback: Feedback) -> tuple[str, ...]:
-    if test.visibility is not Visibility.SECRET:
-        return _VISIBLE if test.visibility is Visibility.VISIBLE else _HIDDEN
-    if feedback.includes(Feedback.MEASUREMENTS):
-        return _MEASURED
-    # A marathon's competitors tune their solutions by each seed's run time.
-    is_seed = test.max_score is None and _SEED_NAME.fullmatch(test.name or "")
-    return (*_SECRET, "time_ms") if is_seed else _SECRET
+    def whole(self, tests: Iterable[TestResult]) -> Result:
+        shown = tuple(self.tests(tests))
+        return self.head().replace(tests=shown)
 
+    def tests(self, tests: Iterable[TestResult]) -> Iterator[TestResult]:
+        for test in tests:
+            self._has_tests = True
+            shown = self._shown_of(test)
+            for name in self._highest if shown is not _HIDDEN else ():
+                self._highest[name] = highest((self._highest[name], getattr(test, name)))
+                if name not in shown:
+                    self._inexact.add(name)
+            if not self._shows_tests:
+                continue
+            view = TestResult(**{name: getattr(test, name) for name in shown})
+            if test.visibility is Visibility.SECRET and self._shows_comments:
+                view = view.replace(message=test.comment)
+            if test.ordinal == self._result.failed_test:
+                self._blamed = view
+            yield view
 
-def _time_and_memory(result: Result, feedback: Feedback) -> dict[str, int | None]:
-    """Return the highest time and memory, without hidden tests.
+    def head(self) -> Result:
+        """Return the view but for its tests. They must all have been read."""
+        result, blamed = self._result, self._blamed
+        view = Result(**{name: getattr(result, name) for name in _SHOWN_OF_RESULT})
+        if self._feedback.includes(Feedback.GROUPS):
+            view = view.replace(groups=result.groups, **self._time_and_memory())
+        if not self._has_tests:
+            return view
+        if not self._shows_tests:
+            return view.replace(detail=headline(result), cause=None)
 
-    A figure is rounded up if the reader may not see it for every test.
-    """
-    tests = [t for t in result.tests if t.visibility in (Visibility.VISIBLE, Visibility.SECRET)]
-    figures = {}
-    for name, round_up in (("time_ms", _rounded_ms), ("memory_bytes", _rounded_bytes)):
-        figure = highest(getattr(test, name) for test in tests)
-        is_exact = all(name in _shown_of(test, feedback) for test in tests)
-        figures[name] = figure if figure is None or is_exact else round_up(figure)
-    return figures
+        view = view.replace(failed_test=result.failed_test)
+        if blamed is None:
+            return view
+        if blamed.visibility is not None:
+            return view.replace(detail=describe(view, blamed))
+        if blamed.passed:
+            return view.replace(detail=headline(result), cause=None, failed_test=None)
+        return view.replace(detail=describe(view, blamed), cause=None)
+
+    def _shown_of(self, test: TestResult) -> tuple[str, ...]:
+        if test.visibility is not Visibility.SECRET:
+            return _VISIBLE if test.visibility is Visibility.VISIBLE else _HIDDEN
+        if self._shows_measurements:
+            return _MEASURED
+        # A marathon's competitors tune their solutions by each seed's run time.
+        is_seed = test.max_score is None and _SEED_NAME.fullmatch(test.name or "")
+        return (*_SECRET, "time_ms") if is_seed else _SECRET
+
+    def _time_and_memory(self) -> dict[str, int | None]:
+        figures = dict(self._highest)
+        for name, round_up in (("time_ms", _rounded_ms), ("memory_bytes", _rounded_bytes)):
+            if (figure := figures[name]) is not None and name in self._inexact:
+                figures[name] = round_up(figure)
+        return figures
 
 
 def _rounded_ms(time_ms: int) -> int:

@@ -27,16 +27,15 @@ def headline(result: Result) -> str:
     return f"{in_words(result.verdict or result.status).capitalize()}."
 
 
-def describe(result: Result, test: TestResult | None) -> str:
+def all_passed(test_count: int) -> str:
+    return "The test passed." if test_count == 1 else f"All {test_count} tests passed."
+
+
+def describe(result: Result, test: TestResult) -> str:
     """Describe a result.
 
     `test` is the one to mention, with only the fields that the reader may see.
     """
-    if test is None:
-        if result.verdict != Verdict.ACCEPTED or not all(each.passed for each in result.tests):
-            return headline(result)
-        count = len(result.tests)
-        return "The test passed." if count == 1 else f"All {count} tests passed."
     if test.passed:
         sentence = f"Test {test.ordinal} earned part of its points."
     else:

@@ -18,7 +18,7 @@ from judgeline.model.outcome import Fault, Outcome, Step, TestOutcome
 from judgeline.model.problem import Problem
 from judgeline.model.program import Executable, Runnable
 from judgeline.model.verdict import Verdict
-from judgeline.scoring.advance import Done, advance, stopping_tests
+from judgeline.scoring.advance import Done, advance
 from services.judging.flow import JudgingFlow
 from services.judging.problem_loader import ProblemLoader
 from services.judging.states import AtExecute
@@ -117,7 +117,7 @@ class ExecuteHandler:
         slot: HeldSlot,
         interrupt: Interrupt,
     ) -> tuple[Outcome, ...]:
-        stopping, deadline = stopping_tests(problem), time.monotonic() + _SLICE_SECONDS
+        stopping, deadline = problem.stopping_tests, time.monotonic() + _SLICE_SECONDS
         builder, outcomes = self.worker.builder, []
         running = run_steps(
             problem,

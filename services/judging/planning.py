@@ -6,8 +6,9 @@ are built makes it, and saves a message and a write.
 
 import hashlib
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable
 from datetime import timedelta
+from itertools import chain, islice
 
 from cachetools import TTLCache
 
@@ -16,7 +17,7 @@ from judgeline.model.outcome import Step
 from judgeline.model.package import MAIN_PHASE
 from judgeline.model.problem import Language, Problem
 from judgeline.model.program import Executable
-from judgeline.scoring.advance import Run, advance
+from judgeline.scoring.scorer import Scorer
 from judgeline.scoring.slicing import cut_slices
 from judgeline.toolchains.catalog import Catalog
 from services.judging.states import Built, Transition, as_state
@@ -50,16 +51,16 @@ class SlicePlanner:
         judging = as_state(transition.after)
         if type(judging) is not Built or judging.phase != MAIN_PHASE:
             return transition
-        if not isinstance(decision := advance(problem, {}, self.language_of(judging)), Run):
+        if (scorer := Scorer(problem, self.language_of(judging))).is_done:
             return transition
-        first = await self.new_slices(judging, problem, decision.steps)
+        first = await self.new_slices(judging, problem, scorer.steps())
         return RecordChange(transition.before, judging.run_slices((), first, None).after)
 
     async def new_slices(
         self,
         judging: Built,
         problem: Problem,
-        steps: Sequence[Step],
+        steps: Iterable[Step],
         open_count: int = 0,
         pace_ms: float | None = None,
     ) -> tuple[Slice, ...]:
@@ -68,9 +69,13 @@ class SlicePlanner:
         if judging.run and crowded:
             # Every test is needed, and each further plan would wait behind the whole backlog.
             window = self._slice_window
-        if pace_ms is None and len(steps) > 1:
+        rest = iter(steps)
+        front = tuple(islice(rest, 2))
+        if pace_ms is None and len(front) > 1:
             pace_ms = await self._usual_pace_ms(judging)
-        cuts = cut_slices(problem, steps, pace_ms, window - open_count, crowded=crowded)
+        cuts = cut_slices(
+            problem, chain(front, rest), pace_ms, window - open_count, crowded=crowded
+        )
         return tuple(Slice(number=n, steps=cut) for n, cut in enumerate(cuts, judging.slice_count))
 
     async def record_pace(self, judging: Built, pace_ms: float) -> None:

@@ -1,14 +1,13 @@
-"""Asking `advance` what follows from the outcomes so far: more slices of tests, or the result."""
+"""Deciding what follows from the outcomes so far: more slices of tests, or the result."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-from statistics import fmean
+import asyncio
+from dataclasses import dataclass, field
+from weakref import WeakValueDictionary
 
-from judgeline.model.outcome import Outcome, TestOutcome
 from judgeline.model.problem import Feedback
 from judgeline.model.program import Executable
 from judgeline.model.result import Result, Status
-from judgeline.scoring.advance import Done, advance
+from judgeline.scoring.result_json import ResultWriter
 from services.judging.admission import AdmissionControl
 from services.judging.flow import JudgingFlow
 from services.judging.planning import SlicePlanner
@@ -17,8 +16,9 @@ from services.judging.results import store_result
 from services.judging.states import Built, EndingEarly, as_state
 from services.messaging.delivery import Delivery
 from services.runs.ending import end_run
-from services.score.outcome_cache import OutcomeCache, first_outcomes
 from services.score.progress import ProgressReporter, TestsSoFar
+from services.score.tally import Tally
+from services.score.tally_cache import TallyCache
 from services.store.documents import now
 from services.store.judgings import Judging, ResultSummary, Stage
 from services.store.store import Store
@@ -36,63 +36,88 @@ class ScoreHandler:
     flow: JudgingFlow
     admission: AdmissionControl
     problems: ProblemLoader
-    cache: OutcomeCache
+    cache: TallyCache
     reporter: ProgressReporter
     planner: SlicePlanner
+    _turns: WeakValueDictionary[str, asyncio.Lock] = field(default_factory=WeakValueDictionary)
+    """A judging's messages are handled one at a time, because they share its tally."""
 
     async def __call__(self, judging: Scored, delivery: Delivery) -> None:
-        while not await self._decide(judging, delivery.repeated):
-            fresh = as_state(await self.store.judgings.require(judging.id))
-            if not isinstance(fresh, SCORED_STATES):
-                return
-            judging = fresh
+        turn = self._turns.setdefault(judging.id, asyncio.Lock())
+        is_outdated = turn.locked()
+        async with turn:
+            while is_outdated or not await self._decide(judging, delivery.repeated):
+                fresh = as_state(await self.store.judgings.require(judging.id))
+                if not isinstance(fresh, SCORED_STATES):
+                    return
+                judging, is_outdated = fresh, False
 
     async def _decide(self, judging: Scored, resend: bool) -> bool:
         """Returns False if another decision was stored first."""
+        tally = self.cache.take(self.store.judgings, judging)
         if isinstance(judging, EndingEarly):
-            return await self._end(judging, judging.early_result, Feedback.TESTS, {})
-        entry = judging.runnable.entry
-        built = entry if isinstance(entry, Executable) else None
-        problem = await self.problems.of(judging, judging.pin)
-        finished = await self.cache.finished_slices(judging)
-        outcomes = first_outcomes(finished)
-        times_ms = [each.wall_ms for each in outcomes.values() if isinstance(each, TestOutcome)]
-        if (pace_ms := fmean(times_ms) if times_ms else None) is not None:
-            await self.planner.record_pace(judging, pace_ms)
-        language = self.planner.language_of(judging)
-        decision = advance(problem, outcomes, language)
-        if isinstance(decision, Done):
-            result = decision.result.replace(compile_log=built.log if built else "")
-            return await self._end(judging, result, problem.feedback, outcomes)
-        needed = set(decision.steps)
-        unfinished = (each for each in judging.open_slices if each.number not in finished)
-        kept = tuple(each for each in unfinished if not needed.isdisjoint(each.steps))
+            return await self._end_early(judging)
+        if tally is None:
+            problem = await self.problems.of(judging, judging.pin)
+            tally = Tally(self.store.slices, judging.id, problem, self.planner.language_of(judging))
+        await tally.catch_up(judging)
+        if tally.pace_ms is not None:
+            await self.planner.record_pace(judging, tally.pace_ms)
+        if tally.scorer.is_done:
+            return await self._end(judging, tally)
+        self.cache.keep(self.store.judgings, judging, tally)
+        return await self._plan(judging, tally, resend)
+
+    async def _plan(self, judging: Built, tally: Tally, resend: bool) -> bool:
+        scorer = tally.scorer
+        unfinished = (each for each in judging.open_slices if not tally.has_slice(each.number))
+        kept = tuple(each for each in unfinished if any(map(scorer.needs, each.steps)))
         under_way = {step for each in kept for step in each.steps}
-        waiting = [step for step in decision.steps if step not in under_way]
-        new = await self.planner.new_slices(judging, problem, waiting, len(kept), pace_ms)
-        so_far = TestsSoFar(judging, problem, outcomes, language)
+        waiting = (step for step in scorer.steps() if step not in under_way)
+        new = await self.planner.new_slices(
+            judging, tally.problem, waiting, len(kept), tally.pace_ms
+        )
+        so_far = TestsSoFar.of(judging, tally)
         progress = so_far.progress(now()) if so_far.is_marathon and so_far.is_shown else None
         # The worker of a short slice does not record the start, so it is stored with this plan.
-        started_at = min((each.started_at for each in finished.values()), default=None)
-        plan = judging.run_slices(kept, new, progress, started_at)
+        plan = judging.run_slices(kept, new, progress, tally.started_at)
         changed = await self.store.judgings.apply(plan)
         if changed:
             await self.flow.dispatch(changed, None if resend else new)
             await self.reporter.report(so_far, changed)
         return changed is not None
 
-    async def _end(
-        self,
-        judging: Scored,
-        result: Result,
-        feedback: Feedback,
-        outcomes: Mapping[int | str, Outcome],
-    ) -> bool:
+    async def _end_early(self, judging: EndingEarly) -> bool:
+        result = judging.early_result
         if judging.run:
-            self.cache.forget(judging)
-            return await end_run(self.store, self.flow, judging, result, outcomes)
+            return await end_run(self.store, self.flow, judging, result, {})
+        writer = ResultWriter()
+        for place, test in enumerate(result.tests):
+            writer.add(place, test)
+        return await self._finish(judging, result, writer, Feedback.TESTS)
+
+    async def _end(self, judging: Built, tally: Tally) -> bool:
+        entry = judging.runnable.entry
+        compile_log = entry.log if isinstance(entry, Executable) else ""
+        if judging.run:
+            outcomes = [each async for each in tally.outcomes()]
+            result = tally.scorer.result(outcomes).replace(compile_log=compile_log)
+            by_key = {each.key: each for each in reversed(outcomes)}
+            return await end_run(self.store, self.flow, judging, result, by_key)
+        writer, ending = ResultWriter(), tally.scorer.ending()
+        if not isinstance(ending, Result):
+            async for outcome in tally.outcomes():
+                for place, test in ending.fill(outcome):
+                    writer.add(place, test)
+            ending = ending.head()
+        head = ending.replace(compile_log=compile_log)
+        return await self._finish(judging, head, writer, tally.problem.feedback)
+
+    async def _finish(
+        self, judging: Scored, result: Result, tests: ResultWriter, feedback: Feedback
+    ) -> bool:
         result = result.replace(problem_version=judging.pin.version if judging.pin else None)
-        body = result.model_dump_json().encode()
+        body = tests.finish(result)
         blob, carried = await store_result(self.store.blobs, judging, body)
         summary = ResultSummary(
             result=blob,
@@ -100,13 +125,12 @@ class ScoreHandler:
             status=result.status,
             verdict=result.verdict,
             score=result.score,
-            flagged_tests=sum(bool(test.flagged) for test in result.tests),
+            flagged_tests=tests.flagged_count,
             feedback=feedback,
             at=now(),
         )
         if not (finished := await self.flow.move(judging.finish(summary))):
             return False
-        self.cache.forget(judging)
         self.reporter.forget(judging)
         if finished.stage is Stage.NOTIFY:
             _count(judging, result, summary)

@@ -21,8 +21,8 @@ from services.messaging.bus import Bus
 from services.runtime.process import Process
 from services.runtime.tenants import Tenant
 from services.score.handler import SCORED_STATES, ScoreHandler
-from services.score.outcome_cache import OutcomeCache
 from services.score.progress import ProgressReporter
+from services.score.tally_cache import TallyCache
 from services.wiring import Components
 
 _GAUGE_UPDATES_IN_A_LEASE = 3
@@ -34,10 +34,13 @@ async def start(process: Process) -> None:
     erase_a_platform = partial(
         erase_platform, process.shared, lambda name: Bus(url, name, delays_ms)
     )
+    cache = TallyCache()
+    process.barrier.purges.append(lambda _: cache.drop_unneeded())
+    process.lifecycle.every(process.settings.lease_seconds, cache.drop_unneeded)
 
     async def wire(tenant: Tenant) -> None:
         store, bus, parts = tenant.store, tenant.bus, Components(process, tenant)
-        flow, admission, cache = parts.flow, parts.admission, OutcomeCache(store)
+        flow, admission = parts.flow, parts.admission
         reporter = ProgressReporter(store, bus)
         handler = ScoreHandler(
             store, flow, admission, parts.problems, cache, reporter, parts.planner

@@ -9,19 +9,16 @@ were sent out. A judging that has ended by then costs no write and no message.
 import asyncio
 import math
 import time
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import NamedTuple
 
 from contracts.events import SubmissionProgress
-from judgeline.model.outcome import Outcome, TestOutcome
 from judgeline.model.package import MAIN_PHASE
-from judgeline.model.problem import Feedback, Language, Problem
-from judgeline.model.verdict import Verdict
-from judgeline.scoring.advance import reached_outcomes
+from judgeline.model.problem import Feedback
 from services.judging.results import about_judging
 from services.messaging.bus import Bus
+from services.score.tally import Tally
 from services.store import in_flight
 from services.store.judgings import Judging, Stage, TestProgress
 from services.store.marathons import SYSTEM_PHASE
@@ -32,33 +29,38 @@ _QUIET_SECONDS = 1
 
 class TestsSoFar(NamedTuple):
     judging: Judging
-    problem: Problem
-    outcomes: Mapping[int | str, Outcome]
-    language: Language | None
+    feedback: Feedback
+    completed_tests: int
+    failed_tests: int
+    total_tests: int
+    has_begun: bool
+
+    @classmethod
+    def of(cls, judging: Judging, tally: Tally) -> "TestsSoFar":
+        """Counts only the tests that the result will show. Every seed of a marathon is one."""
+        problem, counts = tally.problem, tally.scorer.reached
+        if judging.phase != MAIN_PHASE:
+            counts = tally.run_count, tally.failure_count
+        return cls(judging, problem.feedback, *counts, len(problem.tests), tally.run_count > 0)
 
     @property
     def is_shown(self) -> bool:
         """Below the level `tests`, the count at which it stops would name the failed test."""
         is_submission = self.judging.request is not None and not self.judging.preview
-        return is_submission and self.problem.feedback.includes(Feedback.TESTS)
+        return is_submission and self.feedback.includes(Feedback.TESTS)
 
     @property
     def is_marathon(self) -> bool:
         return self.judging.phase != MAIN_PHASE
 
     def progress(self, at: datetime) -> TestProgress:
-        """Counts only the tests that the result will show. Every seed of a marathon is one."""
-        if self.is_marathon:
-            tests = [each for each in self.outcomes.values() if isinstance(each, TestOutcome)]
-        else:
-            tests = reached_outcomes(self.problem, self.outcomes, self.language)
         stored = self.judging.progress
-        if stored and stored.completed_tests == len(tests):
+        if stored and stored.completed_tests == self.completed_tests:
             return stored
         return TestProgress(
-            completed_tests=len(tests),
-            failed_tests=sum(test.verdict is not Verdict.ACCEPTED for test in tests),
-            total_tests=len(self.problem.tests),
+            completed_tests=self.completed_tests,
+            failed_tests=self.failed_tests,
+            total_tests=self.total_tests,
             at=at,
         )
 
@@ -75,7 +77,7 @@ class ProgressReporter:
         if so_far.is_marathon:
             if planned.progress and planned.progress != so_far.judging.progress:
                 await self._announce(planned, planned.progress)
-        elif so_far.is_shown and so_far.outcomes:
+        elif so_far.is_shown and so_far.has_begun:
             self._unreported[planned.id] = so_far
             self._noted.set()
 

@@ -24,7 +24,7 @@ from judgeline.model.program import USUAL_ARCHITECTURE, Answers, Program, Runnab
 from judgeline.model.result import Result, Status
 from judgeline.runs.request import RunRequest
 from services.store.decisions import Decision
-from services.store.documents import Bson, Period
+from services.store.documents import Bson, Period, pages
 from services.store.problems import Version
 from services.store.rejudges import Selection
 from services.store.submissions import Request, SubmissionRecord
@@ -281,6 +281,15 @@ class Judgings(WorkRecords[Judging]):
         query: Bson = {"stage": Stage.SETTLED, "preview": False}
         async for found in self._raw.find(query | Period(moment).query("timeline.at")):
             yield self._read(found)
+
+    async def at_execute(self, ids: Iterable[str]) -> dict[str, datetime]:
+        """Returns the `ordered_at` of each of those judgings whose tests are being run."""
+        queries = ({"_id": {"$in": page}, "stage": Stage.EXECUTE} for page in pages(ids))
+        return {
+            found["_id"]: found["ordered_at"]
+            for query in queries
+            async for found in self._raw.find(query, ["ordered_at"])
+        }
 
     async def record_start(self, judging_id: str, at: datetime) -> None:
         """This is no transition, so it keeps the revision, and makes no handler try again."""

@@ -1,10 +1,13 @@
 """What each slice of tests gave. The first outcome wins."""
 
-from collections.abc import Iterable
+from collections.abc import AsyncIterator, Iterable
 from datetime import datetime, timedelta
 
 from judgeline.model.outcome import Outcome, TestOutcome
-from services.store.documents import Collection, Document
+from services.store.documents import Collection, Document, pages
+
+_SLICES_IN_A_REPLY = 40
+"""This is above the usual window, so a decision takes one reply."""
 
 
 def slice_id(judging_id: str, number: int) -> str:
@@ -28,6 +31,8 @@ class Slices(Collection[SliceOutcome]):
     name = "slices"
     document = SliceOutcome
 
-    async def among(self, judging_id: str, numbers: Iterable[int]) -> list[SliceOutcome]:
-        ids = [slice_id(judging_id, number) for number in numbers]
-        return await self._find({"_id": {"$in": ids}}) if ids else []
+    async def among(self, judging_id: str, numbers: Iterable[int]) -> AsyncIterator[SliceOutcome]:
+        """Yields those that are stored, in any order."""
+        for ids in pages(slice_id(judging_id, number) for number in numbers):
+            async for found in self._raw.find({"_id": {"$in": ids}}, batch_size=_SLICES_IN_A_REPLY):
+                yield self._read(found)

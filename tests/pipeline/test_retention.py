@@ -1,6 +1,5 @@
 import asyncio
 import json
-import sys
 from datetime import timedelta
 from types import SimpleNamespace
 
@@ -223,21 +222,11 @@ async def test_a_sent_copy_expires_and_the_letter_that_stops_a_second_email_does
 def test_a_removed_editor_run_that_is_sent_again_owes_nothing_to_the_first(
     servers, tmp_path, monkeypatch
 ):
-    """Of two copies of score, only the one that ends a judging forgets its outcomes."""
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-    forgetting_nothing = (
-        "from judgeline_cli.main import main; "
-        "from services.score.outcome_cache import OutcomeCache; "
-        "OutcomeCache.forget = lambda *_: None; main()"
-    )
-    stages = ("ingest", "policy", "build", "execute", "notify")
     with (
         WebServer() as web,
-        running_pipeline(
-            servers, tmp_path, stages, {"JUDGELINE_SOURCE_HOSTS": web.url}
-        ) as pipeline,
+        running_pipeline(servers, tmp_path, env={"JUDGELINE_SOURCE_HOSTS": web.url}) as pipeline,
     ):
-        pipeline.start("score", command=(sys.executable, "-c", forgetting_nothing))
         web.routes["/run"] = lambda _: (200, b"print(2)")
         problem_id = pipeline.add_problem([{"input": "", "expected": "2", "hidden": False}])
         run = submission(problem_id, None, source_url=f"{web.url}/run", mode="samples")

@@ -5,7 +5,7 @@ import pytest
 from judgeline.model.limits import LimitOverride
 from judgeline.model.outcome import Fault, Grade, Grading
 from judgeline.model.submission_spec import AnswersSpec
-from judgeline.scoring.advance import advance, stopping_tests
+from judgeline.scoring.advance import advance
 from tests.support.problems import (
     AC,
     GRADER,
@@ -154,4 +154,4 @@ def test_stopping_tests_are_those_with_something_to_stop():
         group("needed", 6),
         group("last", 7, requires=["needed"]),
     )
-    assert stopping_tests(problem_of(root, {}, {}, {"same_as": 2})) == {2, 3, 4, 6}
+    assert problem_of(root, {}, {}, {"same_as": 2}).stopping_tests == {2, 3, 4, 6}

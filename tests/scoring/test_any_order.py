@@ -6,7 +6,7 @@ from random import Random
 import pytest
 
 from judgeline.model.outcome import Fault, Grading, key_of
-from judgeline.scoring.advance import Done, advance, stopping_tests
+from judgeline.scoring.advance import Done, advance
 from tests.support.problems import AC, RTE, TLE, WA
 from tests.support.random_judgings import random_problem, random_runner
 
@@ -148,7 +148,7 @@ def test_order_and_surplus_change_nothing_and_no_needed_test_is_withheld():
 
 def test_only_a_stopping_tests_failure_makes_other_tests_needless():
     for seed, _, problem, runner in cases():
-        stopping, before = stopping_tests(problem), set(advance(problem, {}).steps)
+        stopping, before = problem.stopping_tests, set(advance(problem, {}).steps)
         for ordinal in {step for step in before if isinstance(step, int)} - stopping:
             if not isinstance(outcome := runner(ordinal), Fault):
                 after = getattr(advance(problem, {ordinal: outcome}), "steps", ())

@@ -1,5 +1,6 @@
 """A store and a bus in memory, with only what the flows, admission control and the sweep use."""
 
+import asyncio
 from collections import Counter, defaultdict
 from datetime import timedelta
 from types import SimpleNamespace
@@ -10,6 +11,7 @@ from services.judging.flow import JudgingFlow
 from services.store.backlog import Waiting
 from services.store.documents import now
 from services.store.judgings import Judging, ResultSummary, Stage, VersionReference
+from services.store.slices import slice_id
 from services.store.submissions import Request
 from tests.support.problems import JURY, SOME_BLOB
 
@@ -55,6 +57,19 @@ class Records(dict):
     def where(self, **fields):
         found = (r for r in self.values() if all(getattr(r, k) == v for k, v in fields.items()))
         return sorted(found, key=lambda record: record.ordered_at)
+
+
+class Slices(Records):
+    def __init__(self, before_each_reply=lambda: asyncio.sleep(0)):
+        self._before_each_reply, self.asked_count = before_each_reply, 0
+
+    async def among(self, judging_id, numbers):
+        # The database too answers in the order of the ids, which is not that of the numbers.
+        for key in sorted(slice_id(judging_id, number) for number in numbers):
+            self.asked_count += 1
+            await self._before_each_reply()
+            if key in self:
+                yield self[key]
 
 
 class Routes(dict):
