@@ -111,7 +111,8 @@ def _problem(root: PackageRoot, document: _JsonProblem, catalog: Catalog) -> Pro
     tests = [_test(root, each, signature, n) for n, each in enumerate(document.tests, start=1)]
     scoring = Group.pass_fail("tests", len(tests))
     if points := _points(document):
-        tests = [test.replace(max_score=worth) for test, worth in zip(tests, points, strict=True)]
+        for place, worth in enumerate(points):
+            tests[place] = tests[place].replace(max_score=worth)
         total = round(math.fsum(points), 9)
         scoring = Group(name=scoring.name, children=scoring.children, max_score=total)
     return Problem(

@@ -18,6 +18,22 @@ class Frozen(BaseModel):
         return type(self).model_validate(fields | changes)
 
 
+_SETS_OF_FIELDS: dict[frozenset[str], set[str]] = {}
+
+
+class Numerous(Frozen):
+    """A record that a problem has for each test, and so up to 100,000 times.
+
+    Pydantic gives every record a set of the fields that were stated, which is half of its memory.
+    These share equal sets. That is safe because a frozen record never changes its own.
+    """
+
+    def model_post_init(self, _: object, /) -> None:
+        stated = self.__pydantic_fields_set__
+        shared = _SETS_OF_FIELDS.setdefault(frozenset(stated), stated)
+        object.__setattr__(self, "__pydantic_fields_set__", shared)
+
+
 def is_unset(value: object) -> bool:
     """An `exclude_if` for a field that must not change the dumps from which keys are made."""
     return value is None or value is False or value == ()

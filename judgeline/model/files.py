@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field
 
-from judgeline.model.base import Frozen
+from judgeline.model.base import Frozen, Numerous
 
 
 def _stays_inside(name: str) -> str:
@@ -21,7 +21,7 @@ def names_clash(name: str, other: str) -> bool:
     return name == other or name.startswith(f"{other}/") or other.startswith(f"{name}/")
 
 
-class Blob(Frozen):
+class Blob(Numerous):
     sha256: str = Field(pattern=r"^[0-9a-f]{64}$")
     size_bytes: int = Field(ge=0)
 

@@ -7,7 +7,7 @@ from typing import Protocol, Self
 
 from pydantic import Field, model_validator
 
-from judgeline.model.base import Frozen, is_unset
+from judgeline.model.base import Frozen, Numerous, is_unset
 from judgeline.model.evaluation import (
     Checker,
     Communication,
@@ -62,7 +62,7 @@ class Example(Frozen):
     output: Blob | None = None
 
 
-class Test(Frozen):
+class Test(Numerous):
     name: str
     visibility: Visibility = Visibility.SECRET
     input: Blob | None = None

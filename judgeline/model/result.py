@@ -4,7 +4,7 @@ from enum import StrEnum
 
 from pydantic import Field
 
-from judgeline.model.base import Frozen
+from judgeline.model.base import Frozen, Numerous
 from judgeline.model.problem import Visibility
 
 
@@ -19,7 +19,7 @@ def _absent(value: object) -> bool:
     return value is None
 
 
-class TestResult(Frozen):
+class TestResult(Numerous):
     """One test's result. A field that the reader may not see is left out of the JSON."""
 
     ordinal: int

@@ -27,6 +27,7 @@ from services.submissions.download import IntakeSettings
 from services.submissions.intake import Intake
 from services.submissions.pacing import Pacing
 from services.submissions.quotas import QuotaGuard
+from services.submissions.result_pages import forget_results
 from services.submissions.watching import SubmissionWatcher
 from services.web.api.app import api_app
 from services.web.api.rate_limits import RateLimits, RateLimitSettings
@@ -39,6 +40,7 @@ from services.wiring import Components
 async def start(process: Process) -> None:
     settings = WebSettings.read()
     process.remove_old_uploads()
+    process.barrier.purges.append(lambda _: forget_results())
     # Each open stream holds a socket, and many hosts allow a process only 1,024 at first.
     _, max_files = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (max_files, max_files))

@@ -3,9 +3,11 @@
 import asyncio
 import json
 from functools import lru_cache
+from weakref import WeakValueDictionary
 
 from cachetools import LRUCache
 from pydantic import ValidationError
+from pydantic_core import to_json
 
 from judgeline.analysis.calibration.time_limit import timing_runs
 from judgeline.analysis.verify.jury_check import check_problems
@@ -14,7 +16,7 @@ from judgeline.assignment.overlay import apply_assignment
 from judgeline.errors import InfrastructureError
 from judgeline.model.files import Blob
 from judgeline.model.package import Package
-from judgeline.model.problem import Problem
+from judgeline.model.problem import Problem, Test
 from judgeline.model.program import Answers, Program
 from judgeline.toolchains.catalog import Catalog
 from services.store.blobs import Blobs
@@ -42,14 +44,34 @@ async def find_version(
     return VersionReference.of(await store.versions.require(version_id(problem_id, number)))
 
 
+def package_json(package: Package) -> bytes:
+    """It is what `model_dump_json` gives, without a further copy as text."""
+    return to_json(package, by_alias=False)
+
+
+def read_package(stored: str) -> Package:
+    """Makes each test as it is parsed. A tree of the whole JSON would treble the memory."""
+    return Package.model_validate(json.loads(stored, object_hook=_as_test_if_it_is_one))
+
+
+def _as_test_if_it_is_one(fields: dict[str, object]) -> object:
+    # No mapping whose keys an author chooses holds both text and mappings.
+    if isinstance(fields.get("jury_environment"), dict) and isinstance(fields.get("name"), str):
+        return Test.model_validate(fields)
+    return fields
+
+
 class ProblemLoader:
     def __init__(self, blobs: Blobs, catalog: Catalog) -> None:
         self._blobs, self.catalog = blobs, catalog
         self._package = lru_cache(_CACHED)(self._read_package)
         self._assigned: LRUCache[tuple[VersionReference, str, str], Problem] = LRUCache(_CACHED)
+        self._reading: WeakValueDictionary[Blob, asyncio.Lock] = WeakValueDictionary()
 
     async def package(self, blob: Blob, problem_type: str) -> Package:
-        return await asyncio.to_thread(self._package, blob, problem_type)
+        # Handlers that arrive together would otherwise each parse a copy of their own.
+        async with self._reading.setdefault(blob, asyncio.Lock()):
+            return await asyncio.to_thread(self._package, blob, problem_type)
 
     async def of(self, judging: Judging, version: VersionReference) -> Problem:
         if judging.run:
@@ -67,12 +89,14 @@ class ProblemLoader:
     async def of_request(self, request: Request, phase: str, version: VersionReference) -> Problem:
         key = (version, phase, request.assignment_json)
         if (problem := self._assigned.get(key)) is None:
-            problem = self._assigned[key] = await asyncio.to_thread(self._assign, *key)
+            async with self._reading.setdefault(version.package, asyncio.Lock()):
+                problem = self._assigned.get(key) or await asyncio.to_thread(self._assign, *key)
+                self._assigned[key] = problem
         return in_mode(problem, request.mode, request.stdin)
 
     def _read_package(self, blob: Blob, problem_type: str) -> Package:
         try:
-            return Package.model_validate_json(self._blobs.read(blob))
+            return read_package(self._blobs.read(blob).decode())
         except ValidationError as error:
             raise InfrastructureError(
                 "unknown_problem_type",

@@ -13,7 +13,8 @@ from judgeline.model.base import KIB
 from judgeline.model.files import Blob
 from judgeline.model.package import MAIN_PHASE
 from judgeline.model.result import Result, Status
-from judgeline.scoring.view import participant_view
+from judgeline.scoring.result_json import read_result
+from judgeline.scoring.view import ParticipantView
 from services.store.blobs import Blobs, blob_of
 from services.store.decisions import Decision
 from services.store.judgings import MAX_CARRIED_BYTES, Judging, ResultSummary
@@ -46,7 +47,8 @@ async def full_result(blobs: Blobs, ending: ResultSummary) -> Result:
 
 
 async def participant_result(blobs: Blobs, ending: ResultSummary) -> Result:
-    return participant_view(await full_result(blobs, ending), ending.feedback)
+    head, tests = read_result(await result_json(blobs, ending))
+    return ParticipantView(head, ending.feedback).whole(tests)
 
 
 def about_judging(submission: SubmissionRecord, judging: Judging) -> dict[str, Any]:

@@ -35,7 +35,7 @@ def _fitted(result: Result) -> Result:
     """Drops excerpts, and then tests, until the result fits. The HTTP API still gives them all."""
     if _fits(result):
         return result
-    tests = tuple(test.model_copy(update=dict.fromkeys(_EXCERPTS)) for test in result.tests)
+    tests = tuple(test.replace(**dict.fromkeys(_EXCERPTS)) for test in result.tests)
     return plain if _fits(plain := result.replace(tests=tests)) else result.replace(tests=())
 
 

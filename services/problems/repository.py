@@ -25,7 +25,7 @@ from judgeline.model.settings import JudgeSettings
 from judgeline.model.submission_spec import ProgramSpec
 from services.judging.admission import AdmissionControl
 from services.judging.flow import JudgingFlow
-from services.judging.problem_loader import ProblemLoader, toolchains_needed
+from services.judging.problem_loader import ProblemLoader, package_json, toolchains_needed
 from services.judging.results import full_result
 from services.judging.states import AtBuild, AtTimed
 from services.marathon.marathons import Marathons
@@ -130,9 +130,7 @@ class ProblemRepository:
 
     async def _describe(self, package: Package, problem_id: str, number: int) -> Version:
         problem, deriving = package.problem, package.time_limit_rule is not None
-        blob = await asyncio.to_thread(
-            lambda: self.store.blobs.put(package.model_dump_json().encode())
-        )
+        blob = await asyncio.to_thread(lambda: self.store.blobs.put(package_json(package)))
         return Version(
             id=version_id(problem_id, number),
             problem_id=problem_id,

@@ -18,6 +18,7 @@ from judgeline.model.package import Package
 from judgeline.model.program import Answers, Program
 from judgeline.model.settings import JudgeSettings
 from judgeline.toolchains.catalog import Catalog
+from services.judging.problem_loader import package_json
 from services.store.blobs import Blobs
 from services.store.problems import ProblemRecord, Version, VersionState
 
@@ -43,8 +44,9 @@ def read_upload(
         file = File(name=path.name, blob=folder.add_file(path))
         blobs.upload({*blobs_in(package), *blobs_in(entry), file.blob}, folder)
     # The package covers all that is judged. The files count too, or a new statement would be lost.
-    content = package.model_dump_json() + _files_in(path, file.blob)
-    return Upload(file, package, entry, hashlib.sha256(content.encode()).hexdigest())
+    digest = hashlib.sha256(package_json(package))
+    digest.update(_files_in(path, file.blob).encode())
+    return Upload(file, package, entry, digest.hexdigest())
 
 
 def _files_in(path: Path, blob: Blob) -> str:

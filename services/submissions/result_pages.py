@@ -5,11 +5,11 @@ keeps each test as JSON for a while, so that a later read parses only the tests 
 """
 
 import asyncio
+import io
 from array import array
 from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import accumulate
 from typing import NamedTuple, Self
 from weakref import WeakValueDictionary
 
@@ -18,7 +18,8 @@ from cachetools import TTLCache
 from judgeline.model.base import KIB, MIB
 from judgeline.model.problem import Feedback
 from judgeline.model.result import Result, TestResult
-from judgeline.scoring.view import participant_view
+from judgeline.scoring.result_json import read_result
+from judgeline.scoring.view import ParticipantView
 from services.judging.results import result_json
 from services.store.blobs import Blobs
 from services.store.judgings import ResultSummary
@@ -26,7 +27,7 @@ from services.store.judgings import ResultSummary
 PAGE_TESTS = 1000
 PAGE_BYTES = 2 * MIB
 _SMALL_BYTES = 16 * KIB
-_CACHE_BYTES = 128 * MIB
+_CACHE_BYTES = 64 * MIB
 _CACHE_SECONDS = 300
 
 _Key = tuple[str, Feedback | None]
@@ -52,13 +53,14 @@ class _IndexedResult:
 
     @classmethod
     def of(cls, stored: bytes, feedback: Feedback | None) -> Self:
-        result = Result.model_validate_json(stored)
-        if feedback:
-            result = participant_view(result, feedback)
-        tests = [test.model_dump_json().encode() for test in result.tests]
-        offsets = array("Q", accumulate(map(len, tests), initial=0))
-        passed_tests = sum(test.passed for test in result.tests)
-        return cls(result.replace(tests=()), b"".join(tests), offsets, passed_tests)
+        head, tests = read_result(stored)
+        view = ParticipantView(head, feedback) if feedback else None
+        written, offsets, passed_tests = io.BytesIO(), array("Q", [0]), 0
+        for test in view.tests(tests) if view else tests:
+            written.write(test.model_dump_json().encode())
+            offsets.append(written.tell())
+            passed_tests += test.passed
+        return cls(view.head() if view else head, written.getvalue(), offsets, passed_tests)
 
     @property
     def size_bytes(self) -> int:
@@ -85,6 +87,11 @@ _cache: TTLCache[_Key, _IndexedResult] = TTLCache(
 _loading: WeakValueDictionary[_Key, asyncio.Lock] = WeakValueDictionary()
 
 
+async def forget_results() -> None:
+    """An erasure calls for this, since any of them may be among what it has removed."""
+    _cache.clear()
+
+
 async def result_page(
     blobs: Blobs,
     ending: ResultSummary,
@@ -104,6 +111,6 @@ async def result_page(
         if (indexed := _cache.get(key)) is None:
             stored = await blobs.load(ending.result)
             indexed = _cache[key] = await asyncio.to_thread(_IndexedResult.of, stored, feedback)
-            # The cache would otherwise keep it until its next write, even after an erasure.
+            # The cache would otherwise keep it until its next write.
             asyncio.get_running_loop().call_later(_CACHE_SECONDS + 1, _cache.expire)
     return indexed.page(after, limit, max_bytes)

@@ -7,8 +7,8 @@ import pytest
 from judgeline.errors import InputError, PackageError
 from judgeline.formats.load import load_package
 from judgeline.model.base import MIB
-from judgeline.model.package import Package
 from judgeline.model.settings import read_judge_settings
+from services.judging.problem_loader import read_package
 from tests.support.packages import DOUBLE, Link, kattis, write_package, zip_package
 
 FILES = kattis(
@@ -61,7 +61,7 @@ def test_an_archive_gives_the_same_package(tmp_path, load, clean, name, top):
 
 
 def test_a_package_survives_being_stored(clean):
-    assert Package.model_validate_json(clean.model_dump_json()) == clean
+    assert read_package(clean.model_dump_json()) == clean
 
 
 @pytest.mark.parametrize(

@@ -14,10 +14,10 @@ from judgeline.formats.kattis.metadata import ProblemYaml, StatedLimits
 from judgeline.formats.kattis.rules import SolutionRule
 from judgeline.formats.load import load_package
 from judgeline.model.outcome import TestOutcome
-from judgeline.model.package import Package
 from judgeline.model.problem import JuryScore
 from judgeline.model.settings import read_judge_settings
 from judgeline.scoring.advance import Done, advance
+from services.judging.problem_loader import package_json, read_package
 from tests.support.packages import DOUBLE, kattis, write_package, zip_package
 from tests.support.polygon import group, polygon
 
@@ -84,7 +84,8 @@ def check_loads_or_names_a_file(load, files, **options):
     except PackageError as error:
         assert error.file and error.cause and str(error).encode()
     else:
-        assert Package.model_validate_json(package.model_dump_json()) == package
+        assert package_json(package) == package.model_dump_json().encode()
+        assert read_package(package.model_dump_json()) == package
         result = flawless_result(package.problem)
         if any(test.jury_score is JuryScore.REQUIRED for test in package.problem.tests):
             assert result.status == "infrastructure_failure"  # These outcomes carry no score.

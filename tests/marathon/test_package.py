@@ -5,11 +5,11 @@ import pytest
 from judgeline.errors import PackageError
 from judgeline.formats.load import load_package
 from judgeline.model.evaluation import JuryProtocol
-from judgeline.model.package import Package
 from judgeline.model.program import Submission
 from judgeline.model.settings import read_judge_settings
 from judgeline.policy.admit import admit
 from judgeline.policy.dictionary import Dictionary
+from services.judging.problem_loader import package_json, read_package
 from tests.support.marathon import config, jar_of, phase
 from tests.support.packages import write_package, zip_package
 
@@ -49,7 +49,8 @@ def test_each_phase_is_a_problem_and_shared_ids_share_their_times(load):
         [("500", "secret")],
     ]
     assert package.problem.limits.time_ms == 1500
-    assert Package.model_validate_json(package.model_dump_json()) == package
+    assert package_json(package) == package.model_dump_json().encode()
+    assert read_package(package.model_dump_json()) == package
 
 
 @pytest.mark.parametrize("spelled", [int, str])

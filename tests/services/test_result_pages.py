@@ -7,7 +7,7 @@ from judgeline.model.problem import Feedback
 from judgeline.model.result import Result, TestResult
 from judgeline.scoring.view import participant_view
 from services.store.blobs import blob_of
-from services.submissions.result_pages import PAGE_BYTES, result_page
+from services.submissions.result_pages import PAGE_BYTES, forget_results, result_page
 from tests.support.in_memory import SUMMARY
 
 
@@ -58,6 +58,9 @@ async def test_a_large_result_is_read_once_however_many_ask():
     page = await result_page(stored, stored.ending, reveal=False, after=10**30)
     assert (stored.reads, page.result.tests, page.next) == (1, (), None)
     assert (page.total_tests, page.passed_tests) == (3000, 2999)
+    await forget_results()
+    await result_page(stored, stored.ending, reveal=False)
+    assert stored.reads == 2
 
 
 @pytest.mark.parametrize(("share", "sizes"), [(0.4, [2, 1]), (1.5, [1, 1, 1])])

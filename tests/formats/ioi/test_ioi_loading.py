@@ -9,8 +9,8 @@ from judgeline.errors import PackageError
 from judgeline.formats.ioi.pipes import pipes_of, processes_in
 from judgeline.formats.load import load_package
 from judgeline.model.base import MIB
-from judgeline.model.package import Package
 from judgeline.model.settings import read_judge_settings
+from services.judging.problem_loader import read_package
 from tests.support.ioi import CHECKER, MANAGER, exported, italian, tps, with_graders, without
 from tests.support.packages import DOUBLE, write_package, zip_package
 
@@ -254,7 +254,7 @@ def test_files_saved_on_windows_give_the_same_package(
 @pytest.mark.parametrize("files", WHOLE)
 def test_a_package_survives_being_stored(load, files):
     package = load(files)
-    assert Package.model_validate_json(package.model_dump_json()) == package
+    assert read_package(package.model_dump_json()) == package
 
 
 @pytest.mark.parametrize(
