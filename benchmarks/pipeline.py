@@ -7,10 +7,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+import httpx
+
+from benchmarks.harness import Figure
 from benchmarks.programs import LANGUAGE, write_problem
 from tests.support.pipeline import Pipeline, running_pipeline, submission
 from tests.support.processes import family_of
 from tests.support.servers import running_servers
+
+STAGE_CEILING_MB = 300
+_LONGEST_JUDGING_SECONDS = 1200
 
 
 @contextmanager
@@ -56,6 +62,42 @@ def burst_ms(pipeline: Pipeline, problem_id: str, source: str, count: int = 1) -
         if event["result"]["verdict"] != "accepted":
             raise RuntimeError(event["result"]["detail"])
     return taken_ms
+
+
+def accepted_submission(pipeline: Pipeline, problem_id: str, source: str) -> str:
+    """Returns its id once its event is out, which may take many minutes."""
+    submission_id = pipeline.submit(problem_id, source, language=LANGUAGE)
+    deadline = time.monotonic() + _LONGEST_JUDGING_SECONDS
+    while not pipeline.database.judgings.count_documents(
+        {"submission_id": submission_id, "stage": "settled"}
+    ):
+        if time.monotonic() > deadline:
+            raise TimeoutError("the submission got no verdict")
+        time.sleep(0.2)
+    if (result := pipeline.platform.ending(submission_id)["result"])["verdict"] != "accepted":
+        raise RuntimeError(result["detail"])
+    return submission_id
+
+
+def read_every_test(
+    client: httpx.Client, submission_id: str, count: int, *, reveal: bool = False
+) -> None:
+    """Reads the status and then the other pages, which must have `count` tests together."""
+    address = f"/v1/submissions/{submission_id}"
+    status = client.get(address, params={"reveal": reveal}).raise_for_status().json()
+    read_count, after = len(status["tests"]), status["tests_next"]
+    while after is not None:
+        reply = client.get(f"{address}/tests", params={"reveal": reveal, "after": after})
+        page = reply.raise_for_status().json()
+        read_count, after = read_count + len(page["tests"]), page["next"]
+    if read_count != count:
+        raise RuntimeError(f"the pages have {read_count} tests of {count}")
+
+
+def peaks_of_memory(pipeline: Pipeline, circumstance: str) -> Iterator[Figure]:
+    for each in pipeline.processes:
+        work, peak_mb = f"Peak of {each.stage} {circumstance}", memory_mb(each.process.pid, "VmHWM")
+        yield Figure(work, peak_mb, "the ceiling", STAGE_CEILING_MB, "MB", 1)
 
 
 def cpu_ms(pid: int) -> float:
