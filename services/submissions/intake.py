@@ -47,7 +47,7 @@ class Accepted(NamedTuple):
     untouched: list[Judging]
     """The judgings that no stage has touched yet, for the caller to dispatch."""
     is_new: bool
-    """Then those are all its judgings."""
+    """Whether nothing of it was stored before, so that `untouched` holds all its judgings."""
 
 
 @dataclass(frozen=True)

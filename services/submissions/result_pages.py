@@ -1,7 +1,7 @@
 """A result's tests, a page at a time.
 
-A result is stored as one blob, which may hold 100,000 tests. A process parses a large one once, and
-keeps each test as JSON for a while, so that a later read parses only the tests that it returns.
+A result is stored in one piece, which may hold 100,000 tests. A process parses a large one once,
+and keeps each test as JSON for a while, so that a later read parses only the tests that it returns.
 """
 
 import asyncio
@@ -109,7 +109,7 @@ async def result_page(
     key = (ending.result.sha256, feedback)
     async with _loading.setdefault(key, asyncio.Lock()):
         if (indexed := _cache.get(key)) is None:
-            stored = await blobs.load(ending.result)
+            stored = await result_json(blobs, ending)
             indexed = _cache[key] = await asyncio.to_thread(_IndexedResult.of, stored, feedback)
             # The cache would otherwise keep it until its next write.
             asyncio.get_running_loop().call_later(_CACHE_SECONDS + 1, _cache.expire)

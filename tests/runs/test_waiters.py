@@ -3,18 +3,14 @@ import asyncio
 from services.judging.waiters import Waiters
 from services.runtime.lifecycle import Lifecycle
 from services.store import in_flight
-
-
-class LoopbackBus:
-    async def listen_for_wake_ups(self, wake):
-        self.wake = wake
+from tests.support.in_memory import Bus
 
 
 def test_a_wait_holds_up_no_erasure_and_ends_when_the_process_stops():
     async def scenario():
         lifecycle = Lifecycle()
         lifecycle.taking_work = True
-        await (waiters := Waiters(LoopbackBus(), lifecycle)).start()
+        await (waiters := Waiters(Bus(), lifecycle)).start()
 
         async def request():
             with in_flight.operation(), waiters.watch("run", 60) as watch:

@@ -54,6 +54,9 @@ class Records(dict):
         self[before.id] = change.after.model_copy(update={"revision": before.revision + 1})
         return self[before.id]
 
+    async def of_submission(self, submission_id):
+        return self.where(submission_id=submission_id)
+
     def where(self, **fields):
         found = (r for r in self.values() if all(getattr(r, k) == v for k, v in fields.items()))
         return sorted(found, key=lambda record: record.ordered_at)
@@ -109,6 +112,14 @@ class Backlog:
 class Bus:
     def __init__(self):
         self.queues = defaultdict(list)
+        self.listeners = []
+
+    async def listen_for_wake_ups(self, wake):
+        self.listeners.append(wake)
+
+    async def wake_up(self, subject):
+        for wake in self.listeners:
+            wake(subject)
 
     async def send(self, queue, message):
         self.queues[queue].append(message)

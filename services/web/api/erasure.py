@@ -57,7 +57,8 @@ async def erase_member(member_id: Annotated[str, Path(min_length=1)], deps: Deps
 )
 async def erase_submission(submission_id: str, deps: Deps) -> ErasureView:
     """Erases the submission and all that came of it, even while it is being judged."""
-    order = await deps.erasures.submission(submission_id)
+    if order := await deps.erasures.submission(submission_id):
+        await deps.waiters.wake_everywhere(submission_id)
     return ErasureView.of(or_404(order, f"submission {submission_id!r}"))
 
 

@@ -21,6 +21,7 @@ from services.submissions.assignments import refuse_unknown_language
 from services.submissions.refusal import Conflict
 from services.submissions.result_pages import PAGE_TESTS, result_page
 from services.submissions.status import FinishedStatus, SubmissionStatus, current_of, status_of
+from services.submissions.waiting import wait_for_end
 from services.web.api.access import (
     AUTHORS_TOO,
     Caller,
@@ -39,8 +40,6 @@ router = APIRouter(prefix="/v1/submissions", tags=["submissions"])
 Wait = Annotated[float, Query(ge=0, le=60, description="Seconds to wait for the end.")]
 _Reveal = Annotated[bool, Query(description="Show what a participant may not see. For authors.")]
 AnyStatus = FinishedStatus | SubmissionStatus
-_LOOK_SECONDS = 0.5
-"""No wake-up tells of a rejudge's end, an erasure, or the release of held results."""
 _CANCELLED = "The submission was cancelled."
 
 
@@ -50,6 +49,8 @@ async def submit(request: Request, deps: Deps, caller: Caller, wait: Wait = 0) -
 
     With a member's token, `member` and `submission_id` may be left out. The server makes the id,
     which is in the reply. An id that was sent serves only to detect a repeat.
+
+    The status is 202 also after `wait`, so read `state` to see whether there is a result.
     """
     deps.rate_limits.count_submission(caller)
     max_bytes = deps.intake.settings.max_event_bytes
@@ -60,9 +61,9 @@ async def submit(request: Request, deps: Deps, caller: Caller, wait: Wait = 0) -
         await refuse_unknown_language(deps.store, deps.problems, event.problem_id, event.language)
     else:
         event = deps.intake.read(body)
-    async with deps.rate_limits.room_for(caller, event.submission_id):
-        accepted = await deps.intake.accept(event)
     with deps.waiters.watch(event.submission_id, wait) as watch:
+        async with deps.rate_limits.room_for(caller, event.submission_id):
+            accepted = await deps.intake.accept(event)
         await deps.flow.dispatch_best_effort(accepted.untouched)
         if accepted.is_new:
             stored = accepted.submission, await shown_to(caller, deps.store, accepted.untouched)
@@ -96,12 +97,8 @@ async def _status_after_waiting(
     *,
     reveal: bool = False,
 ) -> AnyStatus:
-    current = current_of(judgings)
-    while not current.active.ending and await watch.news(_LOOK_SECONDS):
-        latest = await shown_to(caller, store, await store.judgings.of_submission(submission.id))
-        if not latest or latest[0].member_id != submission.member.id:
-            raise NotFound(f"The submission {submission.id!r} has been erased.")
-        current = current_of(latest)
+    if (current := await wait_for_end(store, caller, watch, judgings)) is None:
+        raise NotFound(f"The submission {submission.id!r} has been erased.")
     operator = caller.role is Role.OPERATOR
     status = await status_of(store, submission, current, operator=operator, reveal=reveal)
     # A platform's metadata may be about the member, and no author needs it.
