@@ -52,6 +52,8 @@ class ErasedRecords:
         )
         for key in set_aside:
             await store.set_aside.remove(key)
+        if scope.problems or scope.submissions:
+            await store.paces.clear()  # A pace does not say whose tests it was taken from.
         await store.record_removal.remove_submissions(scope)
 
     async def set_aside_about(self, scope: Scope) -> list[str]:

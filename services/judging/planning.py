@@ -29,7 +29,7 @@ from services.store.work import RecordChange
 
 _CROWDED_FRESH_SECONDS = 2
 _PACE_FRESH_SECONDS = 10
-"""A process reads or writes one pace at most this often."""
+"""A process that has read or written a pace goes by it for this long."""
 _PACE_KEPT = timedelta(days=7)
 
 
@@ -79,6 +79,9 @@ class SlicePlanner:
         return tuple(Slice(number=n, steps=cut) for n, cut in enumerate(cuts, judging.slice_count))
 
     async def record_pace(self, judging: Built, pace_ms: float) -> None:
+        """A run and an editor's run have tests of their own, which say nothing of any others."""
+        if judging.run or judging.is_editor_run:
+            return
         if (key := _pace_key(judging)) not in self._paces_ms:
             self._paces_ms[key] = pace_ms
             expires_at = now() + _PACE_KEPT

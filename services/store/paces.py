@@ -15,3 +15,6 @@ class Pace(Document):
 class Paces(ExpiringCollection[Pace]):
     name = "paces"
     document = Pace
+
+    async def clear(self) -> None:
+        await self._raw.delete_many({})

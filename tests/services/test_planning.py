@@ -2,6 +2,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from judgeline.assignment.modes import Mode
 from judgeline.model.settings import read_judge_settings
 from judgeline.scoring.results import skipped
 from judgeline.toolchains.catalog import Catalog
@@ -82,3 +83,11 @@ async def test_a_pace_that_one_process_has_seen_cuts_the_first_slices_in_another
     store = store_with(slots=4)
     await planner_on(store).record_pace(as_state(admission().after), 2)
     assert await first_sizes(planner_on(store)) == [8]
+
+
+@pytest.mark.parametrize("mode", [Mode.SAMPLES, Mode.CUSTOM])
+async def test_an_editors_run_sets_no_pace_for_submissions(mode):
+    planner = planner_on(store_with(slots=4))
+    editors = admission(request=judging().request.replace(mode=mode))
+    await planner.record_pace(as_state(editors.after), 2)
+    assert await first_sizes(planner) == [2, 2, 2, 2]

@@ -241,6 +241,7 @@ def test_an_erased_problem_takes_its_submissions_along_and_its_id_starts_afresh(
     assert traces(pipeline, marker) == traces(pipeline, entry) == set()
     assert rejudged_verdict(pipeline, neighbour) == "accepted"
 
+    pipeline.database.paces.insert_one({"_id": problem_id})  # A real one's id is a hash.
     done = pipeline.run("erase", "problem", problem_id, "--wait", "--json")
     assert json.loads(done.stdout)["state"] == "done", done.stderr
     assert traces(pipeline, problem_id) == set()
