@@ -122,7 +122,7 @@ class Platforms(Collection[PlatformRecord]):
             }
             for each in known
         ]
-        await self._wait_for(lambda: {"$nor": unchanged})
+        await self._wait_for(lambda: {"$nor": unchanged} if unchanged else {})
 
     async def add(self, platform: PlatformRecord) -> bool:
         """Returns False if the name is taken."""

@@ -55,3 +55,4 @@ async def test_a_platform_that_is_added_changed_or_closed_ends_the_wait(mongo_ur
             assert not waiting.done()
             await change()
             await waiting
+        await platforms.wait_for_change([])  # The database was empty when it was last read.
