@@ -3,8 +3,11 @@
 A server imports every command and stage once, and forks for each start. The fork is a real process
 with its own arguments, environment, folder and streams, and it can be paused and killed. It differs
 from a new one in that /proc shows the server's command line, and in that it is not our child.
+All forks also have the same modules and the same seed for hashing. So they cannot show that a stage
+lacks an import, or that two processes go through a set in different orders.
 
-Only pytest turns this on, so benchmarks start the real command. So do `up` and the tests of pods.
+Only pytest turns this on, so benchmarks and `make chaos` start the real command. So do `up` and the
+tests of pods.
 """
 
 import gc
