@@ -29,7 +29,7 @@ def measure() -> Iterator[Figure]:
         ours_ms = burst_ms(pipeline, problem_id, SPINNER, SUBMISSIONS)
         bare_ms += _bare_ms(program, inputs * (SUBMISSIONS // 2))
     work = f"{SUBMISSIONS} submissions of {TESTS} tests of {TEST_MS} ms"
-    yield Figure(work, ours_ms / 1000, "the bare runs", bare_ms / 1000, "s", 1.5)
+    yield Figure(work, ours_ms / 1000, "the bare runs", bare_ms / 1000, "s", 1.35)
 
 
 def _run(program: Path, given: str) -> None:
