@@ -139,6 +139,11 @@ class Versions(Collection[Version]):
         awaited = await self.awaited(problem)
         return awaited.version if awaited else problem.current_version
 
+    async def newest_or_last(self, problem: ProblemRecord) -> Version | None:
+        """Falls back on the last upload, such as a draft, while no version would judge."""
+        number = await self.newest_number(problem) or problem.last_version
+        return await self.get(version_id(problem.id, number))
+
     async def finish_deriving(self, version: Version) -> Version:
         """The first outcome wins. Returns the one that is stored."""
         outcome = version.model_dump(exclude={"id", *_OF_THE_UPLOAD})

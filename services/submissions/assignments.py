@@ -10,7 +10,6 @@ from judgeline.errors import InfrastructureError
 from judgeline.model.problem import Problem
 from judgeline.model.submission_spec import ProgramSpec
 from services.judging.problem_loader import ProblemLoader
-from services.store.problems import version_id
 from services.store.store import Store
 from services.submissions.refusal import Refusal
 
@@ -60,9 +59,8 @@ async def refuse_unknown_language(
 
 
 async def _of_each_phase(store: Store, problems: ProblemLoader, problem_id: str) -> list[Problem]:
-    if record := await store.problems.get(problem_id):
-        number = await store.versions.newest_number(record) or record.last_version
-        if version := await store.versions.get(version_id(problem_id, number)):
-            package = await problems.package(version.package, version.type)
-            return [phase.problem for phase in package.phases]
+    record = await store.problems.get(problem_id)
+    if record and (version := await store.versions.newest_or_last(record)):
+        package = await problems.package(version.package, version.type)
+        return [phase.problem for phase in package.phases]
     return []

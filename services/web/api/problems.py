@@ -79,7 +79,7 @@ async def list_problems(deps: Deps, caller: Caller) -> ProblemList:
     found = [each for each in await store.problems.all() if listed is None or each.id in listed]
     return ProblemList(
         problems=[
-            _view(each, await _shown_version(store, each))
+            _view(each, await store.versions.newest_or_last(each))
             for each in found
             if await may_see_problem(deps, each, caller)
         ]
@@ -100,7 +100,7 @@ async def get_problem(
     await _require_shown(deps, problem_id, caller)
     record = await known_problem(store, problem_id)
     if version is None:
-        shown = await _shown_version(store, record)
+        shown = await store.versions.newest_or_last(record)
     else:
         await require_author(caller)
         shown = await known_version(store, problem_id, version)
@@ -170,7 +170,7 @@ async def known_version(store: Store, problem_id: str, number: int) -> Version:
 async def shown_problem(deps: Dependencies, problem_id: str, caller: Token) -> Problem:
     """Returns the problem as it would judge the caller's submission, or raises status 404."""
     await _require_shown(deps, problem_id, caller)
-    version = await _shown_version(deps.store, await known_problem(deps.store, problem_id))
+    version = await deps.store.versions.newest_or_last(await known_problem(deps.store, problem_id))
     return await _as_assigned(deps, or_404(version, f"version of {problem_id!r}"), caller)
 
 
@@ -195,15 +195,9 @@ async def _as_assigned(deps: Dependencies, version: Version, caller: Token) -> P
     )
 
 
-async def _shown_version(store: Store, problem: ProblemRecord) -> Version | None:
-    """A draft is shown only while there is no other version, and members then see no problem."""
-    number = await store.versions.newest_number(problem) or problem.last_version
-    return await store.versions.get(version_id(problem.id, number))
-
-
 async def _stored_view(store: Store, problem_id: str) -> ProblemView:
     problem = await known_problem(store, problem_id)
-    return _view(problem, await _shown_version(store, problem))
+    return _view(problem, await store.versions.newest_or_last(problem))
 
 
 def _view(problem: ProblemRecord, version: Version | None) -> ProblemView:
