@@ -4,9 +4,10 @@ import click
 
 from judgeline_cli.client import Client, Document, with_client
 from judgeline_cli.output.runs import report_run_and_exit
+from judgeline_cli.output.terminal import note
 
-WAIT = {"wait": 30}
-"""The server answers as soon as there is a result, and well within the client's timeout."""
+WAIT = {"wait": 5}
+"""The server answers as soon as there is a result. Otherwise it says this soon what is missing."""
 
 
 @click.group("runs")
@@ -29,6 +30,10 @@ def show(client: Client, run_id: str, wait: bool, as_json: bool) -> None:
 
 
 def wait_for_run(client: Client, status: Document) -> Document:
+    obstacle = None
     while status["state"] != "done":
+        if status.get("waiting_for") not in (None, obstacle):
+            obstacle = status["waiting_for"]
+            note(f"Waiting for {obstacle}. The run goes on if you stop waiting.")
         status = client.poll("runs", status["run_id"], params=WAIT)
     return status

@@ -21,7 +21,8 @@ def report_run_and_exit(document: dict[str, Any], *, as_json: bool) -> NoReturn:
     if as_json:
         click.echo(json.dumps(document))
     elif status.status is None:
-        note(f"Run {status.run_id}: {status.state}")
+        reason = f", waiting for {status.waiting_for}" if status.waiting_for else ""
+        note(f"Run {status.run_id}: {status.state}{reason}")
     else:
         if status.compile_log:
             note(status.compile_log)

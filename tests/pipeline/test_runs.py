@@ -5,12 +5,15 @@ import base64
 import json
 import random
 from datetime import timedelta
+from types import SimpleNamespace
+from unittest.mock import Mock
 
 import pytest
 
 from contracts.runs import MAX_REQUEST_BYTES
 from contracts.topology import NOTIFY_QUEUE
 from judgeline.model.base import MIB
+from judgeline_cli.commands.runs import wait_for_run
 from services.maintenance.retention import GRACE, Retention, RetentionSettings
 from services.store.blobs import blob_of
 from services.store.documents import now
@@ -196,3 +199,10 @@ def test_retention_keeps_a_runs_blobs_for_as_long_as_the_run(servers, tmp_path):
         asyncio.run(retain(keep_runs_days=0))
         assert pipeline.http.get(address).status_code == 404
         assert pipeline.database.blobs.count_documents({"_id": {"$in": digests}}) == 0
+
+
+def test_the_command_says_once_why_a_run_waits(capsys):
+    waiting = {"run_id": "r", "state": "queued", "waiting_for": "a worker"}
+    client = SimpleNamespace(poll=Mock(side_effect=[waiting, {"state": "done"}]))
+    assert wait_for_run(client, waiting) == {"state": "done"}
+    assert capsys.readouterr().err.count("Waiting for a worker.") == 1
