@@ -38,7 +38,7 @@ VERDICTS = {
 SOLUTION_IDS = {path.replace("/", "-"): path for path in VERDICTS}
 ENTRANTS = ("better", "weak")
 """They are in the order of their places."""
-FROZEN_IN_TURN = ("notify", "score", "execute", "build", "policy")
+FROZEN_IN_TURN = ("notify", "execute", "score", "build", "policy")
 C_ADDER = '#include <stdio.h>\nint main() { int a, b; scanf("%d%d", &a, &b); printf("%d", a + b); }'
 IN_FLIGHT = [
     *(f"at-{stage}-{language}" for stage in FROZEN_IN_TURN for language in ("py", "c", "checked")),
@@ -100,8 +100,7 @@ def leave_work_at_every_stage(up, http, platform, stack):
             fields = {"submission_id": name, "member": member(name), "language": language}
             event = submission(problem_id, source, **fields)
             http.post("/v1/submissions", json=event).raise_for_status()
-            # A Python source passes through build too, and score plans before any test runs.
-            there = {"submission_id": name, "stage": "score" if stage == "execute" else stage}
+            there = {"submission_id": name, "stage": stage}
             eventually(lambda there=there: database.judgings.find_one(there))
     freeze("ingest")
     platform.publish(submission("sums", submission_id="at-ingest", member=member("at-ingest")))
