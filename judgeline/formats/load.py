@@ -1,5 +1,6 @@
 """The entry point of loading: a folder, an archive or a JSON file becomes a `Package`."""
 
+import pkgutil
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -12,26 +13,11 @@ from judgeline.errors import InputError, PackageError
 from judgeline.files.archives import PACKAGE_ARCHIVE, is_zip, unpack
 from judgeline.files.blobs import BlobFolder
 from judgeline.files.temporary import temporary_folder
-from judgeline.formats.algojudge.load import load_output_only, load_standard_io
-from judgeline.formats.bare.load import load_bare
 from judgeline.formats.contest import find_contest
 from judgeline.formats.foreign import SNIFFED_BYTES, refuse_foreign, refuse_fps
-from judgeline.formats.ioi.italian import load_italian, refuse_task_maker
-from judgeline.formats.ioi.italian_plan import plan_italian
-from judgeline.formats.ioi.tps import load_tps
-from judgeline.formats.ioi.tps_plan import plan_tps
-from judgeline.formats.ioi.tps_settings import describes_a_task
 from judgeline.formats.json_tests import holds_json_tests, load_json_tests
-from judgeline.formats.kattis.flat import load_flat
-from judgeline.formats.kattis.load import load_kattis
-from judgeline.formats.kattis.plan import plan_kattis
-from judgeline.formats.library_checker.load import load_library_checker
-from judgeline.formats.library_checker.plan import plan_library_checker
-from judgeline.formats.marathon.load import load_marathon
 from judgeline.formats.options import FolderKeywords, FolderOptions
 from judgeline.formats.plan import Plan
-from judgeline.formats.polygon.load import load_polygon
-from judgeline.formats.polygon.plan import plan_polygon
 from judgeline.formats.root import MAX_FOLDER_DEPTH, PackageRoot, shown
 from judgeline.formats.settings import CONFIG, blaming, read_yaml
 from judgeline.model.base import MIB, first_mistake
@@ -42,10 +28,19 @@ from judgeline.model.settings import JudgeSettings
 from judgeline.toolchains.catalog import Catalog
 from judgeline.toolchains.included import readable_code
 
+
+def _lazy(name: str) -> Callable[..., Any]:
+    """Stand in for a format's function, whose module is imported at the first call.
+
+    Importing every format would slow down the start of every command.
+    """
+    return lambda *arguments: pkgutil.resolve_name(f"judgeline.formats.{name}")(*arguments)
+
+
 TYPES: dict[str, Callable[[PackageRoot, Mapping[str, Any], Catalog], Package]] = {
-    "standard-io@1": load_standard_io,
-    "output-only@1": load_output_only,
-    "marathon@1": load_marathon,
+    "standard-io@1": _lazy("algojudge.load:load_standard_io"),
+    "output-only@1": _lazy("algojudge.load:load_output_only"),
+    "marathon@1": _lazy("marathon.load:load_marathon"),
 }
 
 
@@ -76,20 +71,30 @@ def _load_problem_json(root: PackageRoot, catalog: Catalog) -> Package:
 
 
 _PROBLEM_JSON = "problem.json"
+_load_kattis, _plan_kattis = _lazy("kattis.load:load_kattis"), _lazy("kattis.plan:plan_kattis")
+_refuse_task_maker = _lazy("ioi.italian:refuse_task_maker")
 FORMATS: tuple[Format, ...] = (
     # The first format whose marker is present reads the package.
     Format(CONFIG, load_config),
-    Format("problem.yaml", load_kattis, plan_kattis),
-    Format("domjudge-problem.ini", load_kattis, plan_kattis),
-    Format("problem.xml", load_polygon, plan_polygon),
-    Format("info.toml", load_library_checker, plan_library_checker),
+    Format("problem.yaml", _load_kattis, _plan_kattis),
+    Format("domjudge-problem.ini", _load_kattis, _plan_kattis),
+    Format("problem.xml", _lazy("polygon.load:load_polygon"), _lazy("polygon.plan:plan_polygon")),
+    Format(
+        "info.toml",
+        _lazy("library_checker.load:load_library_checker"),
+        _lazy("library_checker.plan:plan_library_checker"),
+    ),
     Format(_PROBLEM_JSON, _load_problem_json, fits=holds_json_tests),
-    Format(_PROBLEM_JSON, load_tps, plan_tps),
-    Format("task.yaml", load_italian, plan_italian),
-    Format("task.toml", refuse_task_maker),
-    Format("task.yaml.orig", refuse_task_maker),
+    Format(_PROBLEM_JSON, _lazy("ioi.tps:load_tps"), _lazy("ioi.tps_plan:plan_tps")),
+    Format("task.yaml", _lazy("ioi.italian:load_italian"), _lazy("ioi.italian_plan:plan_italian")),
+    Format("task.toml", _refuse_task_maker),
+    Format("task.yaml.orig", _refuse_task_maker),
 )
 MARKERS = tuple(dict.fromkeys(format.marker for format in FORMATS))
+
+_describes_a_task: Callable[[PackageRoot, str], bool] = _lazy("ioi.tps_settings:describes_a_task")
+_load_flat: Callable[..., Package | None] = _lazy("kattis.flat:load_flat")
+_load_bare: Callable[..., Package | None] = _lazy("bare.load:load_bare")
 
 _ONLY_A_PART = "is only a part of a package: give the folder that holds it"
 _GZIP_MARK = b"\x1f\x8b"
@@ -146,8 +151,8 @@ def planned(
         refuse_foreign(root, marker=found.marker if found else None)
         if found is None:
             _refuse_contest(root, "Generate each of them by itself")
-        elif found.load is refuse_task_maker:
-            refuse_task_maker(root, catalog)
+        elif found.load is _refuse_task_maker:
+            _refuse_task_maker(root, catalog)
         if not (found and found.plan):
             raise PackageError(
                 root.name,
@@ -162,7 +167,7 @@ def planned(
 def _load_json(path: Path, blobs: BlobFolder, catalog: Catalog, settings: JudgeSettings) -> Package:
     real = path.resolve()
     root = PackageRoot(real.parent, shown(path.stem), blobs, settings)
-    if describes_a_task(root, real.name):
+    if real.name == _PROBLEM_JSON and _describes_a_task(root, real.name):
         raise PackageError(_name_of(path), _ONLY_A_PART)
     return load_json_tests(root, real.name, catalog).replace(warnings=tuple(root.warnings))
 
@@ -227,7 +232,7 @@ def _load_folder(
     refuse_foreign(root, marker=found.marker if found else None)
     if found is None:
         package = _load_unmarked(root, catalog, options, time_limit_ms)
-    elif found.load is load_kattis and (flat := load_flat(root, catalog, options)):
+    elif found.load is _load_kattis and (flat := _load_flat(root, catalog, options)):
         package = flat
     else:
         options.refuse(root.name)
@@ -248,7 +253,7 @@ def _load_unmarked(
         root,
         "Give one of them by itself. `judgeline verify` and `judgeline problem add` take them all",
     )
-    if package := load_bare(root, catalog, options, time_limit_ms):
+    if package := _load_bare(root, catalog, options, time_limit_ms):
         return package
     raise PackageError(
         root.name,

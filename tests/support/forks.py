@@ -14,6 +14,7 @@ import gc
 import importlib
 import json
 import os
+import pkgutil
 import select
 import signal
 import socket
@@ -142,6 +143,7 @@ def _socket_pair():
 
 def _import_everything():
     gc.disable()
+    from judgeline import formats
     from judgeline_cli.main import COMMANDS
     from services.stages import STAGES
 
@@ -152,6 +154,8 @@ def _import_everything():
         importlib.import_module(name)
     for name in commands:
         importlib.import_module(f"judgeline_cli.commands.{name}")
+    for found in pkgutil.walk_packages(formats.__path__, "judgeline.formats."):
+        importlib.import_module(found.name)
     gc.freeze()
     gc.enable()
 
