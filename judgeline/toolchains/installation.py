@@ -129,7 +129,7 @@ def require_program(toolchain: Toolchain, path: str) -> None:
 
 def _mark(environment: Environment, script: str) -> Path:
     """Return the path of a file that exists once the script has run to its end."""
-    digest = hashlib.sha256(script.encode()).hexdigest()[:8]
+    digest = hashlib.sha256("".join([script, *environment.files.values()]).encode()).hexdigest()[:8]
     return folder_of(environment) / f".prepared-{digest}"
 
 
@@ -138,8 +138,16 @@ def _run_once(environment: Environment, script: str, activity: str) -> None:
     if script and not mark.exists():
         with announced(activity), file_lock(mark.with_suffix(".lock")) as lock:
             if not mark.exists():
+                _write_files(environment)
                 _run(environment, script, lock)
                 mark.touch()
+
+
+def _write_files(environment: Environment) -> None:
+    for name, text in environment.files.items():
+        path = folder_of(environment) / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text)
 
 
 def _run(environment: Environment, script: str, lock: int) -> None:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection
 from itertools import product
+from operator import not_
 from pathlib import Path, PurePosixPath
 from typing import Annotated, Literal, Self
 
@@ -44,6 +45,13 @@ class Environment(Frozen):
     """A shell script, run once on the host in the folder that the packages went to."""
     optimise: str = ""
     """Another such script, which only makes builds quicker. Builds may run while it does."""
+    files: dict[RelativePath, str] = Field(default_factory=dict, exclude_if=not_)
+    """Text files for the scripts, by their path below that folder."""
+    values: Values = Field(default_factory=dict, exclude_if=not_)
+    """These replace its toolchains' own values, to name what `prepare` has made.
+
+    An operator who replaces the environment lacks that, and so must not inherit them.
+    """
 
     @model_validator(mode="after")
     def _has_one_origin(self) -> Self:
@@ -247,7 +255,7 @@ class Toolchain(Frozen):
         for name, size in self.sizes.items():
             mib = size.mib_within(memory_bytes)
             known |= {f"{name}_mib": mib, f"{name}_kib": mib * KIB, f"{name}_bytes": mib * MIB}
-        for name, value in self.values.items():
+        for name, value in (self.values | self.environment.values).items():
             known[name] = value if isinstance(value, str) else _expand(value, known)
         variables = {name: text.format_map(known) for name, text in template.variables.items()}
         return _expand(template.command, known), variables

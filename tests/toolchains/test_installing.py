@@ -112,6 +112,13 @@ def test_a_failed_script_is_quoted_and_tried_again():
     assert installation.is_installed(environment)
 
 
+def test_a_script_runs_again_when_its_files_change():
+    for word in ("one", "one", "two"):
+        environment = small(prepare="cat given/word >> seen", files={"given/word": word})
+        folder = installation.install(environment)
+    assert (folder / "seen").read_text() == "onetwo"
+
+
 def test_the_tenth_build_optimises_and_a_failure_there_fails_no_build():
     environment = small(optimise="echo >> tries; [ $(wc -l < tries) -gt 1 ]")
     tries = installation.install(environment) / "tries"

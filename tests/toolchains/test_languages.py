@@ -1,5 +1,8 @@
 """What is particular to one toolchain. test_conformance.py has what all must do."""
 
+import json
+import re
+
 import pytest
 
 from judgeline.model.base import MIB
@@ -40,14 +43,77 @@ print("ok")
     assert output_of(builder, build(builder, "python3", source)) == "ok"
 
 
+@pytest.mark.parametrize(
+    ("id", "main"), [("java21", "javac.Main"), ("kotlin", "K2JVMCompiler"), ("scala", "dotc.Main")]
+)
+def test_a_compiler_uses_its_class_data_archive_in_the_sandbox(builder_with, catalog, id, main):
+    installation.optimise(catalog.get(id).environment)
+    logging = {"build": {"variables": {"_JAVA_OPTIONS": "-Xlog:class+load"}}}
+    builder = builder_with(toolchains={id: logging})
+    log = build(builder, id, catalog.get(id).smoke, BuildLimits(log_bytes=4 * MIB)).log
+    assert f"{main} source: shared objects file (top)" in log
+
+
+@pytest.mark.parametrize(
+    ("id", "used"), [("java21", "java.util.Scanner"), ("kotlin", "kotlin.text.StringsKt")]
+)
+def test_a_run_finds_the_librarys_classes_in_an_archive_but_never_its_own(
+    builder_with, catalog, id, used
+):
+    builder = builder_with(toolchains={id: {"values": {"quiet": ["-Xlog:class+load"]}}})
+    log = output_of(builder, build(builder, id, catalog.get(id).smoke))
+    assert f" {used} source: shared objects file" in log
+    assert re.search(r" Main(Kt)? source: file:/program/", log)
+
+
+@pytest.mark.parametrize("id", ["javascript", "typescript"])
+def test_nodes_snapshot_holds_nothing_that_belongs_to_a_run(builder, id):
+    source = """
+const {Worker} = require("worker_threads");
+const snapshot = process.execArgv.some(option => option.startsWith("--snapshot-blob"));
+const seen = [snapshot, require.main === module, process.cwd(), process.env.HOME, process.argv[2]];
+new Worker("require('worker_threads').parentPort.postMessage(Math.random())", {eval: true}).on(
+  "message", drawn => console.log(JSON.stringify([seen, Date.now(), Math.random(), drawn])));
+"""
+    built = build(builder, id, source)
+    first, second = (json.loads(output_of(builder, built, arguments=[word])) for word in "ab")
+    assert first[0] == [True, True, "/tmp", "/tmp", "a"]
+    assert second[0] == [True, True, "/tmp", "/tmp", "b"]
+    assert all(one != other for one, other in zip(first, second, strict=True))
+
+
 @pytest.mark.extended
-def test_javac_can_use_its_class_data_archive(builder_with, catalog):
-    installation.optimise(catalog.get("java21").environment)
-    archive = [*catalog.get("java21").values["archive"], "-J-Xlog:class+load"]
-    builder = builder_with(toolchains={"java21": {"values": {"archive": archive}}})
-    source = catalog.get("java21").smoke
-    log = build(builder, "java21", source, BuildLimits(log_bytes=MIB)).log
-    assert "javac.Main source: shared objects file (top)" in log
+def test_nodes_snapshot_changes_nothing_in_the_globals_or_the_library(builder):
+    source = """
+const {execArgv, argv, moduleLoadList, _preload_modules} = process;
+const shapes = [], seen = new Set([execArgv, argv, moduleLoadList, _preload_modules]);
+function describe(object, path, depth) {
+  if (Object(object) !== object || seen.has(object) || !depth) return;
+  seen.add(object);
+  for (const [key, {value}] of Object.entries(Object.getOwnPropertyDescriptors(object))) {
+    shapes.push(`${path}.${key}: ${typeof value}`);
+    describe(value, `${path}.${key}`, depth - 1);
+  }
+}
+describe(globalThis, "global", 4);
+for (const name of "process fs readline stream net util v8".split(" "))
+  describe(require(name), name, 3);
+if (process.argv[2]) console.log(JSON.stringify(shapes));
+else {
+  const plain = require("child_process").execFileSync(process.execPath, [__filename, "plain"]);
+  console.log(JSON.stringify([shapes, JSON.parse(plain)]));
+}
+"""
+    ours, plain = json.loads(output_of(builder, build(builder, "javascript", source)))
+    assert "global.console.Console: function" in ours
+    assert set(ours) == set(plain)
+
+
+@pytest.mark.parametrize(("id", "name"), [("javascript", "node"), ("kotlin", "kotlin")])
+def test_an_operators_own_runtime_is_not_asked_for_our_archives(builder_with, id, name, tmp_path):
+    own = builder_with(environments={name: {"folder": tmp_path}}).catalog.get(id)
+    arguments, _ = own.fill(own.run, 256 * MIB, entry="main")
+    assert not re.search(r"\.blob|\.jsa", " ".join(arguments))
 
 
 @pytest.mark.extended

@@ -51,6 +51,7 @@ toolchains:
         - {when: "error CS8630|ImplicitUsings.*language version", values: {usings: [], nullable: []}}
       variables: &dotnet
         DOTNET_EnableDiagnostics: "0"
+        DOTNET_LTTng: "0"
         DOTNET_EnableWriteXorExecute: "0"
         DOTNET_TieredPGO: "0"
         DOTNET_gcServer: "0"

@@ -1,6 +1,24 @@
 environments:
   node:
     packages: [nodejs=24.16.0]
+    values: &snapshot {quick_start: [--snapshot-blob=/toolchain/start.blob]}
+    # Node's own builds start from a snapshot, but conda-forge's has none and takes twice as long.
+    # Cached code would save no time, and would count against the memory limit.
+    files: &for_snapshot
+      training/snapshot.json: '{"builder": "training/streams.cjs", "withoutCodeCache": true}'
+      training/streams.cjs: |
+        require("net");
+        // Node takes this class for a debugger's addition, and removes it before it writes a snapshot.
+        const {Console} = console;
+        require("v8").startupSnapshot.addSerializeCallback(() => { console.Console = Console; });
+    prepare: &make_snapshot |
+      bin/node --snapshot-blob=training/new.blob --build-snapshot-config=training/snapshot.json
+      mv -f training/new.blob start.blob
+  typescript:
+    packages: [typescript=5.9.3, nodejs=24.16.0]
+    values: *snapshot
+    files: *for_snapshot
+    prepare: *make_snapshot
 
 templates:
   node:
@@ -8,11 +26,11 @@ templates:
       heap: {share: 0.88, minus_mib: 16, min_mib: 12}
       young: {share: 0.025, max_mib: 16}
       stack: {minus_mib: 2, max_mib: 1024}
-    values: {source_maps: []}
+    values: {source_maps: [], quick_start: []}
     run:
       command: [/toolchain/bin/node, "--max-old-space-size={heap_mib}", "--max-semi-space-size={young_mib}",
                 "--stack-size={stack_kib}", --v8-pool-size=1, --require=/program/.judgeline.cjs,
-                "{source_maps}", "/program/{entry}"]
+                "{quick_start}", "{source_maps}", "/program/{entry}"]
       files:
         # Node writes to a file at once. On a pipe it queues what does not fit, loses that at
         # `process.exit`, and makes `fs.writeSync` write a part or fail.

@@ -1,55 +1,3 @@
-# A class data archive shortens the JVM's start. Until a compiler has its own, it uses the JDK's.
-# Java 8 gets none: it refuses an archive that was made at another path.
-environments:
-  java8:
-    packages: [openjdk=8.0.472]
-  java21:
-    packages: [openjdk=21.0.10]
-    # tester.jsa adds what marathon testers use. It holds only the JDK's classes, so it suits any JAR.
-    prepare: |
-      test -e compiler.jsa || ln -sf lib/jvm/lib/server/classes.jsa compiler.jsa
-      mkdir -p tester
-      echo 'class Sample { public static void main(String[] none) throws Exception {
-        var chance = java.security.SecureRandom.getInstance("SHA1PRNG");
-        Process child = Runtime.getRuntime().exec(new String[] {"/bin/sh", "-c", "echo 1"});
-        new Thread(() -> child.isAlive()).start();
-        chance.setSeed(new java.util.Scanner(child.getInputStream()).nextInt());
-        child.waitFor(1, java.util.concurrent.TimeUnit.SECONDS);
-        child.destroy();
-        System.out.println("Score = " + chance.nextDouble() + ", RunTime = " + chance.nextLong());
-        System.out.printf("%s %.1f", new java.text.DecimalFormat("0.0").format(1), 1.0);
-      } }' > tester/Sample.java
-      bin/javac -J-XX:TieredStopAtLevel=1 tester/Sample.java
-      bin/java -Xshare:off -XX:DumpLoadedClassList=tester/used -cp tester Sample
-      sed -e 's/ id: .*//' -e /Sample/d lib/jvm/lib/classlist tester/used > tester/all
-      bin/java -Xshare:dump -XX:SharedClassListFile=tester/all -XX:SharedArchiveFile=tester/new.jsa
-      mv -f tester/new.jsa tester.jsa
-    optimise: |
-      mkdir -p sample
-      echo 'class Main { Runnable task = () -> System.out.println("" + java.util.List.of(this)); }' > sample/Main.java
-      bin/javac -J-XX:+UseSerialGC -J-Xlog:disable -J-XX:ArchiveClassesAtExit=new.jsa -proc:none sample/Main.java
-      mv -f new.jsa compiler.jsa
-  kotlin:
-    packages: [kotlin=2.2.21, openjdk=21.0.10]
-    prepare: ln -sf lib/jvm/lib/server/classes.jsa compiler.jsa
-    optimise: |
-      mkdir -p sample
-      echo 'fun main() = println(readln().split(" ").map { it.toInt() }.sorted())' > sample/Main.kt
-      bin/java -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -Xlog:disable -XX:ArchiveClassesAtExit=new.jsa \
-        -cp "$PWD/libexec/kotlin/lib/kotlin-compiler.jar" org.jetbrains.kotlin.cli.jvm.K2JVMCompiler \
-        -kotlin-home libexec/kotlin -no-reflect -Xdisable-default-scripting-plugin -d sample sample/Main.kt
-      mv -f new.jsa compiler.jsa
-  scala:
-    # conda-forge's later builds of scala3 lack the compiler's own JARs.
-    packages: [scala3=3.4.2, openjdk=21.0.10]
-    prepare: ln -sf lib/jvm/lib/server/classes.jsa compiler.jsa
-    optimise: |
-      mkdir -p sample
-      echo '@main def sum() = println(io.StdIn.readLine().split(" ").map(_.toInt).sorted.sum)' > sample/Main.scala
-      bin/java -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -Xlog:disable -XX:ArchiveClassesAtExit=new.jsa \
-        -cp "$PWD/libexec/scala3/lib/*" dotty.tools.dotc.Main -usejavacp -d sample sample/Main.scala
-      mv -f new.jsa compiler.jsa
-
 defaults: {.java: java21}
 
 templates:
@@ -68,11 +16,15 @@ templates:
            -DONLINE_JUDGE=true]
       memory: ["-Xms{first_heap_mib}m", "-Xmx{heap_mib}m", "-Xmn{young_mib}m", "-Xss{stack_mib}m"]
       class_path: /program
-      tiers: []
+      # The compilers share the program's one core, and a method that has run a few hundred times has
+      # not yet cost what compiling it would. Loops and the second compiler keep their thresholds.
+      tiers: [-XX:Tier3InvocationThreshold=1000, -XX:Tier3MinInvocationThreshold=500, -XX:Tier3CompileThreshold=10000]
+      quick_start: []
       # Since Java 9 the JVM's own warnings go to standard output.
       quiet: [-Xlog:disable]
     run:
-      command: [/toolchain/bin/java, "{vm}", "{quiet}", "{tiers}", "{memory}", -cp, "{class_path}", "{entry}"]
+      command: [/toolchain/bin/java, "{vm}", "{quiet}", "{quick_start}", "{tiers}", "{memory}",
+                -cp, "{class_path}", "{entry}"]
       processes: 256
     out_of_memory: "java\\.lang\\.OutOfMemoryError"
     profiles:
@@ -81,7 +33,7 @@ templates:
         values: {tiers: [-XX:TieredStopAtLevel=1]}
       marathon:
         sizes: {heap: {max_mib: 1024}}
-        values: {memory: ["-Xms{heap_mib}m", "-Xmx{heap_mib}m", "-Xss{stack_mib}m"]}
+        values: {tiers: [], memory: ["-Xms{heap_mib}m", "-Xmx{heap_mib}m", "-Xss{stack_mib}m"]}
   java:
     extends: jvm
     family: java
@@ -126,7 +78,7 @@ toolchains:
     label: Java 21 (OpenJDK)
     environment: java21
     values: {archive: [-J-XX:SharedArchiveFile=/toolchain/compiler.jsa, -J-Xlog:disable]}
-  java8: {extends: java, label: Java 8 (OpenJDK), environment: java8, values: {quiet: []}}
+  java8: {extends: java, label: Java 8 (OpenJDK), environment: java8, values: {quiet: [], tiers: []}}
   kotlin:
     extends: jvm
     family: kotlin
@@ -135,10 +87,13 @@ toolchains:
     extensions: [.kt]
     source_name: Main.kt
     environment: kotlin
-    values: {class_path: "/program:/toolchain/libexec/kotlin/lib/kotlin-stdlib.jar"}
+    # The library's archive is used only if the class path begins with the library.
+    values: {class_path: "/toolchain/libexec/kotlin/lib/kotlin-stdlib.jar:/program"}
     build:
-      command: [/toolchain/bin/java, "{vm}", -XX:TieredStopAtLevel=1, -Xss64m, -Xmn64m, "-Xmx{compiler_heap_mib}m",
-                -XX:SharedArchiveFile=/toolchain/compiler.jsa, -Xlog:disable,
+      # Most of the compiler's methods run too seldom in one build to be worth compiling.
+      command: [/toolchain/bin/java, "{vm}", -XX:TieredStopAtLevel=1, -XX:CompileThresholdScaling=10,
+                -Xss64m, -Xmn64m, "-Xmx{compiler_heap_mib}m", -XX:SharedArchiveFile=/toolchain/compiler.jsa,
+                -XX:+UnlockDiagnosticVMOptions, -XX:ArchiveRelocationMode=0, -Xlog:disable,
                 -cp, /toolchain/libexec/kotlin/lib/kotlin-compiler.jar, org.jetbrains.kotlin.cli.jvm.K2JVMCompiler,
                 -kotlin-home, /toolchain/libexec/kotlin, -no-reflect, -Xdisable-default-scripting-plugin,
                 -jvm-target, "21", -d, /tmp/out, "{sources}"]

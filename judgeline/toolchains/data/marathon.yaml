@@ -23,5 +23,5 @@ toolchains:
         entry: null
         run:
           command: [/toolchain/bin/java, "{vm}", "-Xmx{heap_mib}m", -Xss64m, -XX:CompileThresholdScaling=5,
-                    -XX:SharedArchiveFile=/toolchain/tester.jsa, -Xlog:disable,
+                    "{quick_start}", -Xlog:disable,
                     -Djdk.lang.Process.launchMechanism=VFORK, -jar, /program/tester.jar]

@@ -1,7 +1,3 @@
-environments:
-  typescript:
-    packages: [typescript=5.9.3, nodejs=24.16.0]
-
 toolchains:
   typescript:
     extends: node
