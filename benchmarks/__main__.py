@@ -24,6 +24,8 @@ BENCHMARKS = (
     "busy_marathon",
     "docker_test",
     "new_cpp_source",
+    "new_kotlin_source",
+    "runtime_start",
     "csharp_build",
     "cpu_time",
     "function_arguments",

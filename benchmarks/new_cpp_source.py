@@ -48,7 +48,9 @@ def measure() -> Iterator[Figure]:
             return build_ms + TESTS * plain_bubblewrap_ms(program)
 
         ours, plain = interleaved_medians(ours_ms, plain_ms, rounds=5)
-    yield Figure("A new C++ source, 84 tests", ours, "g++, then plain bubblewrap", plain, "ms", 0.5)
+    yield Figure(
+        "A new C++ source, 84 tests", ours, "g++, then plain bubblewrap", plain, "ms", 0.45
+    )
 
 
 def _ms(*command: str | Path) -> float:
