@@ -141,7 +141,7 @@ class Process:
         return None
 
     def _obstacle(self) -> str | None:
-        # The driver takes half a minute to notice a server that has only gone silent.
+        # The driver takes up to 15 s to notice a server that has only gone silent.
         silent_seconds = time.monotonic() - self._unrenewed_since if self._unrenewed_since else 0
         needing = self.tenants.all if self.tenants and self.tenants.needs_broker else []
         answers = {

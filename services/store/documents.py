@@ -126,11 +126,15 @@ class Collection(Generic[D]):
 
     async def insert_once(self, document: D) -> D:
         """The first document with an id wins. Returns the one that is stored."""
-        try:
-            await self._raw.insert_one(document.to_bson())
-        except DuplicateKeyError:
-            return await self.require(document.id)
-        return document
+        while True:
+            try:
+                await self._raw.insert_one(document.to_bson())
+            except DuplicateKeyError:
+                # A failover may undo the document that was in the way.
+                if earlier := await self.get(document.id):
+                    return earlier
+            else:
+                return document
 
     async def _find(
         self, query: Mapping[str, object], *, sort: Sequence[tuple[str, int]] = (), limit: int = 0

@@ -105,6 +105,9 @@ def _client_for(url: str) -> AsyncIOMotorClient[Bson]:
             serverMonitoringMode="poll",
             tz_aware=True,
             serverSelectionTimeoutMS=5000,
+            # This also bounds the driver's own check of a server, whose failure frees the requests
+            # that wait on a silent primary.
+            connectTimeoutMS=5000,
             socketTimeoutMS=60_000,
         )
     except (PyMongoError, OSError, ValueError) as error:
