@@ -6,11 +6,13 @@ queues it has.
 """
 
 from collections import Counter
+from contextlib import suppress
 from itertools import product
 
 from contracts import topology
 from contracts.job_messages import Lane
 from services.messaging.bus import Bus
+from services.messaging.outages import Leaderless
 from services.stages import STAGES
 from services.store.backlog import UNSETTLED, QueueDepth
 from services.store.documents import now
@@ -43,7 +45,8 @@ async def update_gauges(store: Store, bus: Bus) -> None:
     served = {queue for worker in workers for queue in worker.queues}
     ready: Counter[tuple[str, Lane, str]] = Counter()
     for queue, place in (await _queues_in_use(store, depths)).items():
-        ready[*place, "true" if queue in served else "false"] += await bus.ready_count(queue)
+        with suppress(Leaderless):
+            ready[*place, "true" if queue in served else "false"] += await bus.ready_count(queue)
     for labels in product(STAGES, Lane, ("true", "false")):
         metrics.set_part(metrics.QUEUE_MESSAGES.labels(*labels), store.platform, ready[labels])
 

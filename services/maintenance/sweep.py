@@ -15,6 +15,7 @@ from services.background.flow import JobFlow
 from services.judging.admission import AdmissionControl
 from services.judging.flow import Flow, JudgingFlow
 from services.messaging.bus import Bus
+from services.messaging.outages import Leaderless
 from services.store import in_flight
 from services.store.background_jobs import JobRecord
 from services.store.backlog import Waiting
@@ -52,6 +53,12 @@ class Sweep(ABC, Generic[F]):
                 log.warning("sending again", queue=now.queue, **self.flow.log_fields(now))
                 await self._resend(now)
 
+    async def _is_empty(self, queue: str) -> bool:
+        try:
+            return not await self.bus.ready_count(queue)
+        except Leaderless:
+            return False
+
     @abstractmethod
     async def _without_a_message(self) -> Sequence[Waiting | JobRecord]: ...
 
@@ -72,11 +79,11 @@ class JudgingSweep(Sweep[JudgingFlow]):
     async def _without_a_message(self) -> list[Waiting]:
         found: list[Waiting] = []
         for queue in await self.store.backlog.queues_awaited():
-            if not await self.bus.ready_count(queue):
+            if await self._is_empty(queue):
                 found += await self.store.backlog.awaiting(queue, limit=_PAGE)
         # A slice that has run may be waiting in score's queue, and is then not lost.
         for lane in {judging.lane for judging in found}:
-            if await self.bus.ready_count(score_queue(lane)):
+            if not await self._is_empty(score_queue(lane)):
                 found = [j for j in found if (j.stage, j.lane) != (Stage.EXECUTE, lane)]
         return found
 
@@ -91,7 +98,7 @@ class JobSweep(Sweep[JobFlow]):
     async def _without_a_message(self) -> list[JobRecord]:
         found: list[JobRecord] = []
         for route in await self.store.jobs.routes_awaited():
-            if not await self.bus.ready_count(route.queue):
+            if await self._is_empty(route.queue):
                 found += await self.store.jobs.awaiting(route, limit=_PAGE)
         return found + await self.store.jobs.unannounced(limit=_PAGE)
 

@@ -6,8 +6,10 @@ broker has confirmed it.
 """
 
 import asyncio
+import math
 import random
-from collections import defaultdict, deque
+import time
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import partial
@@ -20,25 +22,29 @@ from judgeline.errors import HostError
 from services.messaging.connection import Connection, Rejected, Subscription
 from services.messaging.delivery import History
 from services.messaging.nodes import node_urls
-from services.messaging.outages import BrokerOutage, broker_refusal
+from services.messaging.outages import BrokerOutage, Leaderless, broker_refusal
 from services.telemetry import metrics
 from services.telemetry.logs import log
 
 _PAUSE_SECONDS = 1
+_ELECTION_SECONDS = 15
+_CALM_SECONDS = 30
 _NEW = History()
 
 
 class Bus:
     def __init__(self, url: str, platform: str, retry_delays_ms: Sequence[int]) -> None:
         self.platform = platform
-        self._nodes = deque(node_urls(url))
-        self._nodes.rotate(random.randrange(len(self._nodes)))
+        self._nodes = node_urls(url)
+        self._last_node: str | None = None
         self._retry_delays_ms = retry_delays_ms
         self._newest: Connection | None = None
         self._reconnecting: asyncio.Task[None] | None = None
+        self._resuming: list[asyncio.Task[None]] = []
         self._subscriptions: dict[str, Subscription] = {}
         self._wake: Callable[[str | None], None] | None = None
         self._locks: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._first_rejected_at = self._last_rejected_at = -math.inf
 
     @property
     def connected(self) -> bool:
@@ -83,7 +89,7 @@ class Bus:
         await self.announce_json(event.routing_key, event.event_id, event.model_dump_json())
 
     async def announce_json(self, routing_key: str, event_id: str, body: str) -> None:
-        """Only the feed must take the event. A listener whose queue is full misses it."""
+        """Only the feed must take the event. A listener whose queue stays full misses it."""
         publish = partial(
             self._connection.publish,
             routing_key=routing_key,
@@ -93,6 +99,8 @@ class Bus:
         try:
             await publish(self._named(topology.EVENTS_EXCHANGE), mandatory=False)
         except Rejected:
+            if self._may_be_an_election():
+                raise
             # The broker does not say which queue it was. The feed drops a repeat.
             await publish(self._named(topology.FEED_EXCHANGE))
             metrics.REJECTED_EVENTS.labels(self.platform).inc()
@@ -113,7 +121,7 @@ class Bus:
     async def delete_all(self, queues: Iterable[str]) -> None:
         """Deletes these queues, and every queue and exchange that the platform was opened with."""
         connection = self._connection
-        queues = {*map(self._named, queues), *connection.queues.checked}
+        queues = {*map(self._named, queues), *connection.queues.lasting, *connection.queues.checked}
         await connection.queues.delete(
             exchanges=filter(self._is_own, connection.exchange_names),
             queues=filter(self._is_own, queues),
@@ -122,7 +130,10 @@ class Bus:
     async def subscribe(self, queue: str, subscription: Subscription) -> None:
         queue = self._named(queue)
         self._subscriptions[queue] = subscription
-        await self._consume(self._connection, queue)
+        try:
+            await self._consume(connection := self._connection, queue)
+        except Leaderless:
+            self._resume(connection, queue)
 
     async def unsubscribe(self, queue: str) -> None:
         queue = self._named(queue)
@@ -136,6 +147,14 @@ class Bus:
             raise BrokerOutage("RabbitMQ: not connected")
         return self._newest
 
+    def _may_be_an_election(self) -> bool:
+        """A queue that has just lost its leader rejects as a full one does, but not for long."""
+        moment = time.monotonic()
+        if moment - self._last_rejected_at > _CALM_SECONDS:
+            self._first_rejected_at = moment
+        self._last_rejected_at = moment
+        return len(self._nodes) > 1 and moment - self._first_rejected_at < _ELECTION_SECONDS
+
     def _is_own(self, name_in_broker: str) -> bool:
         return topology.split_name(name_in_broker)[1] == self.platform
 
@@ -143,16 +162,18 @@ class Bus:
         return topology.broker_name(name, self.platform)
 
     async def _open(self) -> Connection:
-        """Tries each node once. The one that was used last comes last."""
+        """Tries each node once, at random to spread the load. The one used last comes last."""
         failures = []
-        for _ in range(count := len(self._nodes)):
-            self._nodes.rotate()
+        for node in sorted(self._nodes, key=lambda url: (url == self._last_node, random.random())):
             try:
-                return await Connection.open(
-                    self._nodes[0], self.platform, self._retry_delays_ms, clustered=count > 1
+                connection = await Connection.open(
+                    node, self.platform, self._retry_delays_ms, clustered=len(self._nodes) > 1
                 )
             except BrokerOutage as error:
                 failures.append(error)
+            else:
+                self._last_node = node
+                return connection
         raise next(filter(broker_refusal, failures), failures[-1])
 
     async def _consume(self, connection: Connection, queue: str) -> None:
@@ -160,24 +181,26 @@ class Bus:
             if queue in self._subscriptions and not connection.consumes(queue):
                 await connection.consume(queue, self._subscriptions[queue])
 
+    def _resume(self, connection: Connection, queue: str) -> None:
+        """Each queue gets a task, so that one which is slow to come back delays no other."""
+        self._resuming.append(asyncio.create_task(self._resubscribe(connection, queue)))
+
     async def _resubscribe(self, connection: Connection, queue: str) -> None:
-        while True:
+        while not connection.lost.is_set():
             with suppress(BrokerOutage):
-                return await self._consume(connection, queue)
+                await self._consume(connection, queue)
+                return
             await asyncio.sleep(_PAUSE_SECONDS)
 
     async def _stay_connected(self, connection: Connection) -> None:
         while True:
-            # Each queue gets a task, so that one which is slow to come back delays no other.
-            resuming = [
-                asyncio.create_task(self._resubscribe(connection, queue))
-                for queue in self._subscriptions
-            ]
+            for queue in self._subscriptions:
+                self._resume(connection, queue)
             try:
                 await connection.lost.wait()
             finally:
-                for task in resuming:
-                    task.cancel()
+                while self._resuming:
+                    self._resuming.pop().cancel()
             await connection.close()
             self._newest = connection = await self._reopened()
             log.info("connected to RabbitMQ again")

@@ -18,7 +18,7 @@ from typing import Any, Self, cast
 
 import aio_pika
 from aio_pika import ExchangeType
-from aio_pika.abc import AbstractExchange, AbstractIncomingMessage
+from aio_pika.abc import AbstractChannel, AbstractExchange, AbstractIncomingMessage
 from aio_pika.exceptions import DeliveryError, PublishError
 from faststream import AckPolicy
 from faststream.rabbit import (
@@ -88,6 +88,15 @@ class _Socket:
     def answers(self) -> bool:
         return self._pinged_at is None or time.monotonic() - self._pinged_at < _SILENT_SECONDS
 
+    async def is_blocked(self) -> bool:
+        """Whether the broker has said that an alarm keeps it from reading."""
+        with suppress(TimeoutError):
+            async with asyncio.timeout(0.1):
+                if transport := self.connection.transport:
+                    await transport.connection.ready()
+            return False
+        return True
+
     async def keep_pinging(self, patience_seconds: float | None) -> None:
         """Returns when the socket fails, or has been silent for too long."""
         with suppress(BrokerOutage):
@@ -118,6 +127,7 @@ class Connection:
     def __init__(self, consuming: _Socket, publishing: _Socket, *, clustered: bool) -> None:
         self.queues = Queues(consuming.connection, clustered=clustered)
         self.lost = asyncio.Event()
+        self._clustered = clustered
         self._consuming, self._publishing = consuming, publishing
         self._exchanges: dict[str, AbstractExchange] = {}
         self._subscribers: dict[str, list[Any]] = {}
@@ -180,22 +190,28 @@ class Connection:
             message_id=message_id,
             delivery_mode=aio_pika.DeliveryMode.PERSISTENT,
         )
-        async with with_timeout():
-            try:
+        try:
+            async with with_timeout():
                 await target.publish(message, routing_key, mandatory=mandatory)
-            except PublishError:
-                # Someone has deleted the queue. A new connection declares everything again.
-                self.lost.set()
-                raise
-            except DeliveryError as error:
-                raise Rejected("RabbitMQ: a queue rejected the message") from error
+        except BrokerOutage as outage:
+            match outage.__cause__:
+                case PublishError():
+                    # Someone has deleted the queue. A new connection declares everything again.
+                    self.lost.set()
+                case DeliveryError():
+                    if self._clustered and not exchange:
+                        self.queues.checked.discard(routing_key)  # It may have no leader.
+                    raise Rejected("RabbitMQ: a queue rejected the message") from outage
+                case TimeoutError() if self._clustered and not await self._publishing.is_blocked():
+                    # What waits for a queue without a leader holds up the messages behind it.
+                    self.lost.set()
+            raise
 
     async def wake_up(self, platform: str, subject: str) -> None:
         """The broker neither stores nor confirms it, so it is much quicker than `publish`."""
         message = aio_pika.Message(subject.encode())
-        await self._change_or_disconnect(
-            lambda: self._wake_ups.publish(message, platform, mandatory=False)
-        )
+        async with with_timeout():
+            await self._wake_ups.publish(message, platform, mandatory=False)
 
     async def listen_for_wake_ups(self, platform: str, wake: Callable[[str], None]) -> None:
         async def on_message(message: AbstractIncomingMessage) -> None:
@@ -203,7 +219,7 @@ class Connection:
 
         async def listen() -> None:
             name = f"{topology.WAKE_UPS_EXCHANGE}.{uuid.uuid4().hex}"
-            channel = await aio_pika.Channel(self._consuming.connection, None, False)
+            channel = await self._lasting_channel(self._consuming, confirms=False)
             queue = await channel.declare_queue(name, exclusive=True)
             await queue.bind(topology.WAKE_UPS_EXCHANGE, platform)
             await queue.consume(on_message, no_ack=True)
@@ -260,18 +276,23 @@ class Connection:
             self.lost.set()
             raise
 
+    async def _lasting_channel(self, socket: _Socket, *, confirms: bool) -> AbstractChannel:
+        """The broker may close one channel alone, as when an exchange has been deleted."""
+        channel = aio_pika.Channel(socket.connection, None, confirms, on_return_raises=confirms)
+        channel.close_callbacks.add(lambda *_: self.lost.set())
+        return await channel
+
     async def _declare_exchanges(self, platform: str, retry_delays_ms: Sequence[int]) -> None:
         topics = (topology.IN_EXCHANGE, topology.EVENTS_EXCHANGE, topology.FEED_EXCHANGE)
         kinds = dict.fromkeys(topics, ExchangeType.TOPIC)
         kinds |= dict.fromkeys(map(topology.retry_queue, retry_delays_ms), ExchangeType.FANOUT)
-        connection = self._publishing.connection
         async with with_timeout():
-            confirmed = await aio_pika.Channel(connection, None, True, on_return_raises=True)
+            confirmed = await self._lasting_channel(self._publishing, confirms=True)
             self._default_exchange = confirmed.default_exchange
             for plain_name, kind in kinds.items():
                 name = topology.broker_name(plain_name, platform)
                 self._exchanges[name] = await confirmed.declare_exchange(name, kind, durable=True)
-            unconfirmed = await aio_pika.Channel(connection, None, False)
+            unconfirmed = await self._lasting_channel(self._publishing, confirms=False)
             self._wake_ups = await unconfirmed.declare_exchange(
                 topology.WAKE_UPS_EXCHANGE, durable=True
             )

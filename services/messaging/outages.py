@@ -34,6 +34,10 @@ class BrokerOutage(Exception):
     """The broker did not confirm. It may or may not have done what was asked."""
 
 
+class Leaderless(BrokerOutage):
+    """One queue of a cluster has lost most of its replicas. The others may still work."""
+
+
 def is_outage(error: BaseException) -> bool:
     return isinstance(error, BrokerOutage | ObjectStoreOutage) or is_database_outage(error)
 

@@ -8,11 +8,14 @@ the only copy of its messages is not used until its name has surely been saved. 
 after the queue records that, and from then on we never delete the queue.
 
 In a cluster, a full queue that waits for an election or for its replicas looks just like a dead
-one. So a queue counts as dead only if it stays silent for longer than an election takes, while a
-lasting queue answers.
+one, and its consumers on other nodes would never learn that it was deleted. So there every queue
+gets such a record before its first use. One without it counts as dead only if it stays silent for
+longer than an election takes, while a lasting queue answers. One with it is left alone until it
+answers, since sending to it or consuming from it would jam the connection for all other queues.
 """
 
 import asyncio
+import math
 from collections import defaultdict
 from collections.abc import AsyncIterator, Iterable, Sequence
 from contextlib import asynccontextmanager
@@ -22,9 +25,11 @@ import aio_pika
 from aio_pika import Connection
 from aio_pika.abc import AbstractChannel
 from aio_pika.exceptions import ChannelNotFoundEntity
+from aiormq.exceptions import ConnectionInternalError
+from cachetools import TTLCache
 
 from contracts import topology
-from services.messaging.outages import BrokerOutage, with_timeout
+from services.messaging.outages import BrokerOutage, Leaderless, with_timeout
 from services.telemetry.logs import log
 
 _SAVING_SECONDS = 1.5
@@ -38,10 +43,12 @@ class Queues:
     """A queue is checked once for each connection, since no connection outlives a crash."""
 
     def __init__(self, connection: Connection, *, clustered: bool) -> None:
-        self._probes = _PROBES_IN_A_CLUSTER if clustered else _PROBES
+        self._clustered = clustered
         self._witness: str | None = None
         self._connection = connection
         self._locks: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._leaderless: TTLCache[str, bool] = TTLCache(math.inf, _PROBE_SECONDS)
+        self.lasting: set[str] = set()
         self.checked: set[str] = set()
 
     async def declare_lasting_queues(self, platform: str, retry_delays_ms: Sequence[int]) -> None:
@@ -67,7 +74,8 @@ class Queues:
                 queue = await channel.declare_queue(name, durable=True, arguments=dict(arguments))
                 for exchange, routing_key in bindings.get(name, [(name, name)]):
                     await queue.bind(exchange, routing_key)
-        self.checked.update(lasting)
+        self.lasting.update(lasting)
+        self.checked.update(() if self._clustered else lasting)
         self._witness = dead_letters
 
     async def declare(self, name: str) -> int:
@@ -75,7 +83,7 @@ class Queues:
         arguments = topology.queue_arguments(name)
         async with self._locks[name]:
             if name not in self.checked:
-                await self._repair(name, arguments)
+                await (self._settle if self._clustered else self._repair)(name, arguments)
                 self.checked.add(name)
         return (await self._counts(name, arguments))[0]
 
@@ -106,12 +114,31 @@ class Queues:
                 return False
         return True
 
+    async def _settle(self, name: str, arguments: topology.QueueArguments) -> None:
+        if not await self._has_settled(name):
+            await self._repair(name, arguments)
+            await asyncio.sleep(_SAVING_SECONDS)
+            async with self._channel() as channel:
+                await channel.declare_exchange(_record_of(name), durable=True, internal=True)
+        elif name in self._leaderless or not await self._has_leader(name, arguments):
+            self._leaderless.setdefault(name, True)
+            raise Leaderless(f"RabbitMQ: {name} has no leader")
+
+    async def _has_leader(self, name: str, arguments: topology.QueueArguments) -> bool:
+        try:
+            return await self._is_alive(name, arguments)
+        except BrokerOutage as outage:
+            # If the last known leader is gone, the broker ends the probe's connection at once.
+            if isinstance(outage.__cause__, ConnectionInternalError):
+                return False
+            raise
+
     async def _repair(self, name: str, arguments: topology.QueueArguments) -> None:
         if await self._is_alive(name, arguments):
             return
         async with self._repair_lock(name):
             # Probing again outlasts a pause of the broker, or a deletion by the last holder.
-            for _ in range(self._probes):
+            for _ in range(_PROBES_IN_A_CLUSTER if self._clustered else _PROBES):
                 if self._witness:
                     await self.is_empty(self._witness)
                 if await self._is_alive(name, arguments):

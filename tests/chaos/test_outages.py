@@ -10,9 +10,10 @@ from pymongo.errors import PyMongoError
 
 from contracts import topology
 from services.local import broker_health, rabbitmq
+from services.messaging import queues
 from services.messaging.bus import Bus
-from services.messaging.connection import Subscription
-from services.messaging.outages import is_outage, retry_during_outage
+from services.messaging.connection import Rejected, Subscription
+from services.messaging.outages import Leaderless, is_outage, retry_during_outage
 from services.store.store import SharedStore
 from services.store.tokens import Token
 from tests.chaos.run import Plan, run
@@ -173,18 +174,37 @@ async def test_acknowledgements_get_through_an_alarm(servers):
     async def take(message):
         await taken.put(message)
 
+    async def send_until_blocked(bus):
+        """The alarm takes a moment to reach a connection, so the first may get through."""
+        while bus.connected:
+            await retry_during_outage(lambda: bus.send(queue, b"3"))
+            await asyncio.sleep(0.1)
+
     with servers.virtual_host() as url:
         async with asyncio.timeout(PATIENCE_SECONDS), bus_on(url) as bus:
             for body in (b"1", b"2"):
                 await bus.send(queue, body)
             await bus.subscribe(queue, Subscription(take, prefetch=1))
             with servers.alarmed("rabbitmq", "memory"):
-                blocked = asyncio.create_task(retry_during_outage(lambda: bus.send(queue, b"3")))
+                blocked = asyncio.create_task(send_until_blocked(bus))
                 while bus.connected:  # noqa: ASYNC110
                     await asyncio.sleep(0.1)
                 await (await taken.get()).ack()
                 assert (await taken.get()).body == b"2"
-            await blocked
+            blocked.cancel()
+            await retry_during_outage(lambda: bus.send(queue, b"4"))
+
+
+async def test_a_bus_recovers_when_the_broker_closes_the_channel_that_publishes(servers):
+    with servers.virtual_host() as url:
+        async with (
+            asyncio.timeout(PATIENCE_SECONDS),
+            bus_on(url) as bus,
+            await aio_pika.connect(url) as connection,
+        ):
+            await (await connection.channel()).exchange_delete(topology.EVENTS_EXCHANGE)
+            await retry_during_outage(lambda: bus.announce_json("test", "id", "{}"))
+            assert await first_in(topology.FEED_QUEUE, bus) == b"{}"
 
 
 def test_a_bus_moves_to_another_node_of_its_url(servers):
@@ -200,6 +220,64 @@ def test_a_bus_moves_to_another_node_of_its_url(servers):
     with servers.virtual_host() as url, contextlib.ExitStack() as cleanup:
         wires = [cleanup.enter_context(contextlib.closing(Wire(url))) for _ in range(2)]
         asyncio.run(send_while_each_is_cut(wires))
+
+
+def as_a_cluster(url):
+    return url_of_all([url, url])
+
+
+async def test_in_a_cluster_a_full_queue_without_a_leader_is_kept_and_delays_no_other(
+    servers, monkeypatch
+):
+    monkeypatch.setattr(queues, "_PROBES_IN_A_CLUSTER", 1)
+    monkeypatch.setattr(queues, "_SAVING_SECONDS", 0)
+    full, other, taken = topology.NOTIFY_QUEUE, topology.RESCORE_QUEUE, asyncio.Queue()
+
+    async def take(message):
+        await taken.put(message.body)
+
+    with servers.virtual_host() as url:
+        async with asyncio.timeout(PATIENCE_SECONDS), bus_on(as_a_cluster(url)) as earlier:
+            await retry_during_outage(lambda: earlier.send(full, b"kept"))
+            async with bus_on(as_a_cluster(url)) as bus:
+                with servers.replica_stopped(full, url.rpartition("/")[2]):
+                    await bus.subscribe(full, Subscription(take, prefetch=1))
+                    with pytest.raises(Leaderless):
+                        await bus.send(full, b"refused")
+                    await retry_during_outage(lambda: bus.send(other, b"through"))
+                    assert await first_in(other, bus) == b"through"
+                assert await taken.get() == b"kept"
+
+
+async def test_in_a_cluster_a_listener_misses_no_event_that_its_queue_rejects_briefly(servers):
+    arguments = {"x-max-length": 0, "x-overflow": "reject-publish"}
+    with servers.virtual_host() as url:
+        async with (
+            asyncio.timeout(PATIENCE_SECONDS),
+            bus_on(as_a_cluster(url)) as bus,
+            await aio_pika.connect(url) as connection,
+        ):
+            channel = await connection.channel()
+            listener = await channel.declare_queue(exclusive=True, arguments=arguments)
+            await listener.bind(topology.EVENTS_EXCHANGE, "#")
+            with pytest.raises(Rejected):
+                await bus.announce_json("test", "id", "{}")
+            bus._first_rejected_at -= 60
+            await bus.announce_json("test", "id", "{}")  # It stays full, and holds up no more.
+
+
+async def test_a_document_is_inserted_if_a_failover_undoes_the_one_in_its_way(servers):
+    with servers.database() as url, contextlib.closing(SharedStore(url)) as store:
+        tokens, get = store.tokens, store.tokens.get
+
+        async def get_after_a_rollback(token_id):
+            await tokens._raw.delete_one({"_id": token_id})
+            return await get(token_id)
+
+        await tokens.insert_once(Token(id="t", role="operator"))
+        tokens.get = get_after_a_rollback
+        assert (await tokens.insert_once(Token(id="t", role="platform"))).role == "platform"
+        assert (await get("t")).role == "platform"
 
 
 def test_a_broker_that_refuses_our_login_is_due_for_a_restart(servers, monkeypatch):

@@ -122,6 +122,18 @@ class OwnServers(Servers):
             self.resume(name)
 
     @contextlib.contextmanager
+    def replica_stopped(self, queue, virtual_host="/"):
+        """Stops this node's replica of a quorum queue. It fails if the queue is replaced."""
+        name = f'rabbit_misc:r(<<"{virtual_host}">>, queue, <<"{queue}">>)'
+        pid = f"amqqueue:get_pid(element(2, rabbit_amqqueue:lookup({name})))"
+        replica = f"{{element(1, {pid}), node()}}"
+        self.in_broker(f"rabbit_quorum_queue:stop_server({replica})")
+        try:
+            yield
+        finally:
+            self.in_broker(f"rabbit_quorum_queue:restart_server({replica})")
+
+    @contextlib.contextmanager
     def alarmed(self, name, resource):
         """The broker takes itself to be short of "memory" or "disk"."""
         assert name == "rabbitmq"
@@ -149,14 +161,14 @@ def running_servers(path):
 def own_servers(tmp_path_factory):
     """This session's own pair, whatever JUDGELINE_TEST_SERVERS says."""
     with (
-        _in_memory(tmp_path_factory.mktemp("servers")) as path,
+        in_memory(tmp_path_factory.mktemp("servers")) as path,
         running_servers(path) as started,
     ):
         yield started
 
 
 @contextlib.contextmanager
-def _in_memory(on_disk):
+def in_memory(on_disk):
     """A data folder that spares the servers their waits for the disk. Its logs are in `on_disk`.
 
     A killed server keeps the same data in both places. A container often has too little room.
