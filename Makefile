@@ -34,8 +34,10 @@ test-all: lint
 	$(PYTEST) --numprocesses 3 $(ARGS)
 
 # SEED repeats a run's submissions and faults. WITHOUT takes a guard out, and the run must fail.
+# CLUSTER=1 runs it on three RabbitMQ nodes and a replica set, and needs root.
 chaos: setup
-	$(BIN)/python -m tests.chaos $(SEED:%=--seed %) $(SIZE:%=--size %) $(WITHOUT:%=--without %)
+	$(BIN)/python -m tests.chaos $(SEED:%=--seed %) $(SIZE:%=--size %) $(WITHOUT:%=--without %) \
+		$(if $(filter-out 0,$(CLUSTER)),--cluster)
 
 test-cgroup-v2: setup
 	.ci/cgroup-v2-guest $(ARGS)

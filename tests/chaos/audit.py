@@ -22,9 +22,9 @@ def unfinished(site):
 
 def missing(site):
     """What the outside has still not heard."""
-    endings = _endings(site)
+    endings, phases = _endings(site), _phases(site)
     for entry in site.entries:
-        for phase in _phases(entry, site.entries):
+        for phase in phases[entry.id]:
             if not (attempts := endings.get((entry.id, phase))):
                 yield f"lost: no result for {entry.id}, phase {phase}"
             elif entry.event["problem_id"] == "sums" and _newest(attempts)["problem_version"] == 1:
@@ -37,8 +37,8 @@ def missing(site):
     due, got = _emails_due(site), _emails(site)
     for key in due - got.keys():
         yield f"lost: the email {key}"
-    if len(mails := _mails(site)) < len(got):
-        yield f"lost: {len(got) - len(mails)} emails never reached the mail server"
+    if (count := len({mail["Message-ID"] for _, mail in site.mails})) < len(got):
+        yield f"lost: {len(got) - count} emails never reached the mail server"
     if (
         site.marathon
         and not site.ask("GET", f"{site.marathon.url}/leaderboards/system")["up_to_date"]
@@ -50,12 +50,12 @@ def missing(site):
 
 
 def wrong_results(site):
-    by_id = {entry.id: entry for entry in site.entries}
+    by_id, phases = {entry.id: entry for entry in site.entries}, _phases(site)
     for (submission_id, phase), attempts in _endings(site).items():
         if not (entry := by_id.get(submission_id)):
             yield f"wrong: a result for {submission_id}, which this platform never sent"
             continue
-        if phase not in _phases(entry, site.entries):
+        if phase not in phases[entry.id]:
             yield f"wrong: {entry.id} was judged in phase {phase}"
         if entry.event["problem_id"] != "sums" and attempts.keys() != {1}:
             yield f"wrong: {entry.id} has the attempts {sorted(attempts)}"
@@ -78,13 +78,15 @@ def wrong_results(site):
 
 def wrong_runs(site):
     """The event, the reply to a request that waited, and the stored run must all agree."""
-    told = [*site.platform.events("run.finished"), *site.answered_runs]
+    told = defaultdict(list)
+    for each in (*site.platform.events("run.finished"), *site.answered_runs):
+        told[each["run_id"]].append(each)
     for run in site.runs:
         stored = site.ask("GET", f"/v1/runs/{run.id}")
         got = stored["verdict"], [test["stdout"] for test in stored["tests"]]
         if got != (run.verdict, run.outputs):
             yield f"wrong: the run {run.id} gave {got}, not {run.verdict}: {stored['detail']}"
-        if any(not stored.items() <= each.items() for each in told if each["run_id"] == run.id):
+        if any(not stored.items() <= each.items() for each in told[run.id]):
             yield f"twice: different results for the run {run.id}"
 
 
@@ -161,11 +163,13 @@ def leftovers(installation, processes_seen):
             yield f"left: {path}"
 
 
-def _phases(entry, entries):
-    if not entry.scores:
-        return ["main"]
-    is_latest = standings(entries, "system")[entry.member][0] == entry.id
-    return list(SEEDS_OF_PHASE)[: 3 if is_latest else 2]
+def _phases(site):
+    """Only a member's latest entry to the marathon gets the system tests."""
+    latest, names = {e.member: e for e in site.entries if e.scores}, list(SEEDS_OF_PHASE)
+    return {
+        entry.id: names[: 3 if latest[entry.member] is entry else 2] if entry.scores else ["main"]
+        for entry in site.entries
+    }
 
 
 def _endings(site):

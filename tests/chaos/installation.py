@@ -1,20 +1,26 @@
 """Servers and stages that exist to be harmed, and the outside world that watches them."""
 
 import contextlib
+import json
 import random
 import signal
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from itertools import chain
 
 import httpx
+from bson import json_util
+from pymongo.errors import PyMongoError
 
+from judgeline.errors import HostError
 from services.local import mongodb, rabbitmq
+from tests.chaos.cluster import Cluster
 from tests.chaos.sites import Site
-from tests.chaos.wires import Wire
+from tests.chaos.wires import Wire, url_of_all
 from tests.support.outside import MailServer
 from tests.support.pipeline import Pipeline, new_id
-from tests.support.up import PATIENCE_SECONDS
+from tests.support.up import PATIENCE_SECONDS, eventually
 
 SETTINGS = {
     # All tries are over in less time than any outage lasts, so an outage must not spend them.
@@ -25,6 +31,7 @@ SETTINGS = {
     # No seed here searches by the clock, and the faults load every core.
     "JUDGELINE_SEED_LOSS_PERCENT": "100000",
 }
+_START_SECONDS = 180
 _REPEATED_SHARE = 0.15
 _LATEST_REPEAT_SECONDS = 8
 
@@ -33,15 +40,23 @@ class Installation:
     def __init__(self, folder, servers, cleanup, seed):
         self.name = new_id("chaos").replace("-", "_")
         self.servers = servers
+        self.is_clustered = isinstance(servers, Cluster)
         self.mail = MailServer()
         self.mail.start()
         cleanup.callback(self.mail.stop)
-        amqp_url, mongo_url = rabbitmq.url(servers.folder), mongodb.url(servers.folder)
+        if self.is_clustered:
+            self._amqp_urls, mongo_url = [each.url for each in servers.brokers], servers.mongo_url
+        else:
+            self._amqp_urls, mongo_url = [rabbitmq.url(servers.folder)], mongodb.url(servers.folder)
         env = SETTINGS | {"JUDGELINE_SMTP_URL": f"smtp://127.0.0.1:{self.mail.port}"}
-        self.pipeline = Pipeline(amqp_url, mongo_url, folder, env)
+        self.pipeline = Pipeline(self._amqp_urls[0], mongo_url, folder, env)
         self.echo = Echo(self.pipeline.platform, seed)
-        self.wires = {"rabbitmq": Wire(amqp_url, self.echo.hear), "mongodb": Wire(mongo_url)}
-        for wire in self.wires.values():
+        self.wires = {
+            "rabbitmq": [Wire(url, self.echo.hear) for url in self._amqp_urls],
+            # A replica set tells its clients its members' own addresses.
+            "mongodb": [] if self.is_clustered else [Wire(mongo_url)],
+        }
+        for wire in chain(*self.wires.values()):
             cleanup.callback(wire.close)
         cleanup.callback(self.pipeline.close)
         cleanup.callback(self.echo.stop)
@@ -51,10 +66,11 @@ class Installation:
 
     def start(self, stages, command):
         """Each copy has a temporary folder of its own, as in a container."""
-        pipeline = self.pipeline
+        pipeline, (to_broker, to_database) = self.pipeline, self.wires.values()
+        mongo_url = self.servers.stages_mongo_url if self.is_clustered else to_database[0].url
         env = {
-            "JUDGELINE_AMQP_URL": self.wires["rabbitmq"].url,
-            "JUDGELINE_MONGO_URL": self.wires["mongodb"].url,
+            "JUDGELINE_AMQP_URL": url_of_all([wire.url for wire in to_broker]),
+            "JUDGELINE_MONGO_URL": mongo_url,
             "JUDGELINE_WORKER_NAME": self.name,
         }
         for stage in stages:
@@ -62,10 +78,40 @@ class Installation:
             folder.mkdir()
             pipeline.launch(stage, env | {"TMPDIR": str(folder)}, command)
         for process in self.stages:
-            process.wait_until_ready()
+            eventually(process.is_ready, _START_SECONDS, pause_seconds=0.3)
         pipeline.http = pipeline.client(pipeline.token)
+        # In a cluster, the two platforms use different nodes.
+        pipeline.env["JUDGELINE_AMQP_URL"] = self._amqp_urls[-1]
         shop = pipeline.add_platform("shop", mail={"emails": ["verdict"]})
         self.sites = [Site(self, view, self._http) for view in (pipeline, shop)]
+
+    def await_report_of(self, server_name):
+        """Waits until some stage says that it is not ready for lack of that server."""
+
+        def is_reported():
+            for process in self.stages:
+                with contextlib.suppress(httpx.TransportError):
+                    # The timeout is short because the stage may be paused.
+                    reply = self._http.get(f"{process.url}/readyz", timeout=1)
+                    if reply.is_server_error and server_name in reply.text:
+                        return True
+            return False
+
+        eventually(is_reported, pause_seconds=0.5)
+
+    def keep_evidence(self):
+        """Writes down what is in no log and no server's folder."""
+        folder = self.pipeline.folder
+        for site in self.sites:
+            lines = (json.dumps(each) + "\n" for each in list(site.platform.heard))
+            (folder / f"events-{site.name}.jsonl").write_text("".join(lines))
+            with contextlib.suppress(PyMongoError):
+                left = site.stored("judgings").find({"stage": {"$ne": "settled"}})
+                (folder / f"unfinished-{site.name}.json").write_text(json_util.dumps(left))
+        for broker in self.servers.brokers if self.is_clustered else ():
+            with contextlib.suppress(HostError):
+                state = {"replicas": broker.queues(), "counts": broker.counts()}
+                (folder / f"queues-{broker}.json").write_text(json.dumps(state, indent=1))
 
     def stop_stages(self):
         """Returns each one's exit status."""
@@ -105,5 +151,9 @@ class Echo:
 def running_installation(servers, folder, stages, command, seed):
     with contextlib.ExitStack() as cleanup:
         installation = Installation(folder, servers, cleanup, seed)
-        installation.start(stages, command)
-        yield installation
+        try:
+            installation.start(stages, command)
+            yield installation
+        except BaseException:
+            installation.keep_evidence()
+            raise

@@ -4,11 +4,13 @@ The seed fixes the submissions and the faults. How they interleave is up to the 
 """
 
 import contextlib
+import math
 import random
 import sys
 import threading
 import time
-from collections import Counter, defaultdict
+import traceback
+from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -63,25 +65,32 @@ class _Run:
             site.entries = workload.draw_entries(dice, size, site)
             site.runs = workload.draw_runs(dice, max(4, size // _ENTRIES_FOR_A_RUN), site)
         self._size = plan.size
-        count = plan.size // _ENTRIES_FOR_A_FAULT
+        # Beyond a thousand submissions, each fault meets a larger batch.
+        count = min(plan.size // _ENTRIES_FOR_A_FAULT, 2 * math.isqrt(plan.size))
         self._faults = faults.deal(dice, installation, count, gentle_too=plan.full)
-        self._harm = faults.Harm(installation)
         self._longest_turn_seconds = 15 if plan.full else 1.5
         self._began = time.monotonic()
+        self._harm = faults.Harm(installation, self._note)
+        self._errors = []
 
     def go(self):
         installation = self._installation
         self._send_and_harm()
+        self._main.entries += self._main.probes
         self._note("All is sent, and every fault is over")
         if not (outstanding := self._await_recovery()):
             self._repeat_late()
             outstanding = self._await_recovery()
+        self._note(f"{len(outstanding)} things are outstanding. The audit begins")
         found = [
             *outstanding,
             *self._found_by(audit.wrong_results, audit.wrong_runs),
             *self._found_by(audit.wrong_standings, audit.differing_repeats),
             *self._harm.findings,
+            *self._errors,
         ]
+        if found:
+            installation.keep_evidence()
         seen = self._harm.processes_seen
         for process in installation.stages:
             seen.update(family_of(process.wait_until_ready().process.pid))
@@ -98,27 +107,35 @@ class _Run:
             turns // 2: self._correct_and_rejudge,
             turns * 4 // 5: self._start_system_tests,
         }
-        size, tasks = self._size, []
+        size = self._size
 
-        def strike(fault, lock):
+        def strike(fault):
             try:
-                with lock:
-                    self._note(f"{self._count_ended():5} of {size} judged; {fault}")
-                    self._harm.do(fault)
+                self._harm.do(fault)
             finally:
+                in_hand[fault.target].release()
                 room.release()
 
         with ThreadPoolExecutor(16) as senders, ThreadPoolExecutor(_FAULTS_AT_ONCE + 3) as others:
             for turn, fault in enumerate(self._faults):
                 room.acquire()
+                # Each fault meets a new batch on its way, so the batch waits until it can strike.
+                in_hand[fault.target].acquire()
                 self._await_progress(size * (turn - 3) // turns - len(self._sites))
-                tasks += [senders.submit(*sending) for sending in self._batch(turn)]
+                for sending in self._batch(turn):
+                    senders.submit(self._noting_errors, *sending)
                 if errand := errands.get(turn):
-                    tasks.append(others.submit(errand))
+                    others.submit(self._noting_errors, errand)
                 time.sleep(fault.seconds % 0.5)
-                tasks.append(others.submit(strike, fault, in_hand[fault.target]))
-        for task in tasks:
-            task.result()
+                self._note(f"{self._count_ended():5} of {size} judged; {fault}")
+                others.submit(strike, fault)
+
+    def _noting_errors(self, action, *arguments):
+        try:
+            action(*arguments)
+        except Exception:
+            self._errors.append(f"sending: {traceback.format_exc()}")
+            self._note(self._errors[-1])
 
     def _batch(self, turn):
         """Yields this turn's share of all that each platform sends."""
@@ -154,8 +171,7 @@ class _Run:
         ]
 
     def _count_ended(self):
-        heard = [(site, body) for site in self._sites for _, body in list(site.platform.heard)]
-        return len({(site, body.get("submission_id")) for site, body in heard if "result" in body})
+        return sum(site.count_ended() for site in self._sites)
 
     def _await_progress(self, count):
         """So that the faults last as long as the work does, on a machine of any speed."""
@@ -191,18 +207,20 @@ class _Run:
 
     def _summarise(self):
         installation = self._installation
-        kinds = Counter(fault.kind for fault in self._faults)
         resent = sum(len(item.ways) - 1 for s in self._sites for item in (*s.entries, *s.runs))
         logs = "".join(process.log for process in installation.stages)
         self._note(
             f"{self._size} submissions and {sum(len(site.runs) for site in self._sites)} runs "
-            f"on {len(self._sites)} platforms, {len(self._faults)} faults {dict(kinds)}, "
+            f"on {len(self._sites)} platforms, {len(self._faults)} faults, "
             f"{resent} incoming and {installation.echo.count} internal duplicates, "
             f"{sum(len(site.platform.heard) for site in self._sites)} events, "
             f"{len(installation.mail.received)} mails, {logs.count('sending again')} swept, "
             f"{logs.count('trying again later')} tries spent, "
             f"{logs.count('replacing a queue')} dead queues replaced"
         )
+        self._say("\n".join(self._harm.summary()))
 
     def _note(self, text):
-        self._say(f"{time.monotonic() - self._began:6.1f} s  {text}")
+        """The time of day is in UTC, as in the stages' logs."""
+        clock = time.strftime("%H:%M:%S", time.gmtime())
+        self._say(f"{clock} {time.monotonic() - self._began:6.1f} s  {text}")

@@ -6,11 +6,11 @@ import struct
 import threading
 from urllib.parse import urlsplit
 
-from pamqp import commands, frame
-from pamqp.body import ContentBody
+from pamqp import commands, constants, frame
 
 _PROTOCOL_HEADER_BYTES = 8
 _FRAME_HEADER = struct.Struct(">BHI")
+_PUBLISH = commands.Basic.Publish.index.to_bytes(4)
 
 
 class Wire:
@@ -25,6 +25,7 @@ class Wire:
         self._on_publish = on_publish
         self._ends = set()
         self._joining = set()
+        self._clients = set()
         self._is_cut = False
         self._loop = asyncio.new_event_loop()
         self._listener = self._loop.run_until_complete(
@@ -44,6 +45,10 @@ class Wire:
         finally:
             self._is_cut = False
 
+    def clients(self):
+        """Returns a token for each connection that is open now."""
+        return self._clients.copy()
+
     def close(self):
         self._loop.call_soon_threadsafe(self._listener.close)
         self._loop.call_soon_threadsafe(self._drop_all)
@@ -60,9 +65,11 @@ class Wire:
                 if not self._is_cut:
                     self._ends |= {to_client, to_server}
                     listener = self._on_publish and _Listener(self._on_publish)
-                    await asyncio.gather(
-                        _carry(from_client, to_server, listener), _carry(from_server, to_client)
-                    )
+                    back = asyncio.create_task(_carry(from_server, to_client))
+                    self._clients.add(to_client)
+                    await _carry(from_client, to_server, listener)
+                    self._clients.remove(to_client)
+                    await back
                     self._ends -= {to_client, to_server}
         self._joining.remove(asyncio.current_task())
 
@@ -94,12 +101,13 @@ class _Listener:
     def hear(self, chunk):
         self._heard += chunk
         while len(self._heard) >= (start := self._next_frame) + _FRAME_HEADER.size:
-            end = start + _FRAME_HEADER.size + _FRAME_HEADER.unpack_from(self._heard, start)[2] + 1
-            if end > len(self._heard):
+            kind, channel, size_bytes = _FRAME_HEADER.unpack_from(self._heard, start)
+            if (end := start + _FRAME_HEADER.size + size_bytes + 1) > len(self._heard):
                 return
-            _, channel, said = frame.unmarshal(self._heard[start:end])
-            self._heard, self._next_frame = self._heard[end:], 0
-            if isinstance(said, commands.Basic.Publish):
+            whole, self._heard, self._next_frame = self._heard[start:end], self._heard[end:], 0
+            content = whole[_FRAME_HEADER.size : -1]
+            if kind == constants.FRAME_METHOD and content.startswith(_PUBLISH):
+                said = frame.unmarshal(whole)[2]
                 self._publishing[channel] = said.exchange, said.routing_key
-            elif isinstance(said, ContentBody) and channel in self._publishing:
-                self._on_publish(*self._publishing.pop(channel), said.value)
+            elif kind == constants.FRAME_BODY and channel in self._publishing:
+                self._on_publish(*self._publishing.pop(channel), content)

@@ -9,8 +9,9 @@ from datetime import UTC, datetime, timedelta
 
 from tests.support.contest import PROVISIONAL_SEED, SYSTEM_SEED, Contest, scoring
 from tests.support.marathon import phase
-from tests.support.pipeline import ADD, EXAMPLES, sums
+from tests.support.pipeline import ADD, EXAMPLES, new_id, sums
 
+TOOLCHAINS = ("python3", "python3.12", "c11-gcc", "cpp20-gcc")
 TRIAL = {"trial_id": "trial", "problem_id": "guess"}
 SEEDS_OF_PHASE = {"example": 1, "provisional": 2, "system": 3}
 _CORRECTED = sums(4, time_limit_ms=300)
@@ -138,6 +139,14 @@ def correct_and_rejudge(site):
     site.ask("POST", "/v1/rejudges", json={"problem_id": "sums"})
 
 
+def probe(site):
+    """Its member has nothing else under way, so it waits behind no backlog of theirs."""
+    name = new_id("probe")
+    member = {"id": name, "email": f"{name}@{site.mail_domain}"}
+    event = {"submission_id": name, "problem_id": "distinct", "member": member}
+    return Entry(event | _file("distinct/solutions/right.py"), ("http",), "accepted")
+
+
 def _each_then_any(dice, kinds, count):
     """Every kind at least once, if there is room."""
     return (kinds + dice.choices(kinds, [kind[0] for kind in kinds], k=count))[:count]
@@ -160,7 +169,7 @@ def draw_runs(dice, count, site):
 def draw_entries(dice, size, site):
     """A site without a marathon has only the plain problems. A marathon's come in the first 70%."""
     offered = [kind for kind in _KINDS if site.marathon or kind[1] in _PLAIN_PROBLEMS]
-    kinds = _each_then_any(dice, offered if site.marathon else offered[::-1], size)
+    kinds = iter(_each_then_any(dice, offered if site.marathon else offered[::-1], size))
     in_marathon = max(1, round(size * _MARATHON_SHARE)) if site.marathon else 0
     marathon = set(dice.sample(range(size * 7 // 10), in_marathon))
     entries, began = [], datetime.now(UTC)
@@ -179,10 +188,11 @@ def draw_entries(dice, size, site):
                 Entry(event | content | {"problem_id": site.marathon.id}, ways, None, scores)
             )
             continue
-        _, problem_id, content, verdict = kinds.pop(0)
+        _, problem_id, content, verdict = next(kinds)
         if "source" in content and dice.random() < 0.3:
             # So that it is built, and not found in the cache.
-            content = content | {"source": content["source"] + "\n" * number}
+            blank_lines = "".join(" " * int(digit) + "\n" for digit in str(number))
+            content = content | {"source": f"{content['source']}\n{blank_lines}"}
         entries.append(Entry(event | content | {"problem_id": problem_id}, ways, verdict))
     return entries
 

@@ -39,14 +39,17 @@ class Namespace:
         output_of(*self.enter, from_debian("ip"), "-batch", "-", input="\n".join(commands))
 
     def socket(self):
-        with ThreadPoolExecutor(1) as thread:
-            return thread.submit(self._join_and_make_socket).result()
+        return self.call(socket.socket)
 
-    def _join_and_make_socket(self):
+    def call(self, function):
+        with ThreadPoolExecutor(1, initializer=self.join) as thread:
+            return thread.submit(function).result()
+
+    def join(self):
+        """Moves the calling thread here."""
         with self.path.open() as handle:
             if ctypes.CDLL(None, use_errno=True).setns(handle.fileno(), 0):
                 raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
-        return socket.socket()
 
 
 class Host(Namespace):
@@ -76,6 +79,11 @@ class Network(ExitStack):
             "link add hub type bridge", f"address add {_HUB_ADDRESS}/24 dev hub", "link set hub up"
         )
         self._hosts = 0
+
+    def move_in(self):
+        """The calling thread then reaches every host, and no longer the machine's own network."""
+        self._hub.ip("link set lo up")
+        self._hub.join()
 
     def add_host(self):
         self._hosts += 1

@@ -15,11 +15,11 @@ PATIENCE_SECONDS = 180 if os.environ.get("CI") == "true" else 60
 """Nobody waits in front of CI, where caches are cold and three pipelines may share two cores."""
 
 
-def eventually(condition, seconds=PATIENCE_SECONDS):
+def eventually(condition, seconds=PATIENCE_SECONDS, pause_seconds=0.05):
     deadline = time.monotonic() + seconds
     while not (value := condition()):
         assert time.monotonic() < deadline, f"Waited {seconds} s in vain. {last_look(condition)}"
-        time.sleep(0.05)
+        time.sleep(pause_seconds)
     return value
 
 
