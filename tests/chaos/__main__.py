@@ -18,7 +18,6 @@ from tests.chaos.run import Plan, run
 from tests.chaos.without_guard import GUARDS
 from tests.chaos.workload import TOOLCHAINS
 from tests.support.configured import load_catalog
-from tests.support.forks import forking
 from tests.support.servers import in_memory, running_servers
 
 _SHOWN_OF_A_KIND = 8
@@ -52,7 +51,7 @@ def main():
     for name in TOOLCHAINS:
         installation.install(load_catalog().get(name).environment)
     (server_logs := folder / "servers").mkdir()
-    with in_memory(server_logs) as path, running(path) as servers, forking():
+    with in_memory(server_logs) as path, running(path) as servers:
         for finding in run(plan, servers, folder, say):
             kinds[finding.partition(":")[0]].append(finding)
     for kind, findings in kinds.items():
