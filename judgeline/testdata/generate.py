@@ -101,7 +101,8 @@ class _Generator:
         return Generation(
             name=package.name,
             out="",
-            test_count=len(package.problem.tests),
+            # A test that several subtasks share is written once.
+            test_count=len({(test.name, test.input) for test in package.problem.tests}),
             generated_inputs=sum(len(step.inputs) for step in plan.runs),
             generated_answers=len(unsolved),
             validators=checks,

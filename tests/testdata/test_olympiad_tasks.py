@@ -65,7 +65,8 @@ def generated(local_judge, tmp_path):
     def generated(files):
         with pytest.raises(PackageError, match="`judgeline generate "):
             local_judge.load(write_package(tmp_path / "p", files))
-        generate(tmp_path / "p", tmp_path / "out", local_judge)
+        generation = generate(tmp_path / "p", tmp_path / "out", local_judge)
+        assert generation.test_count == generation.generated_answers
         package = local_judge.load(tmp_path / "out")
         verification = verify(package, local_judge)
         assert [each.ok for each in (*verification.validators, *verification.solutions)] == [
