@@ -182,6 +182,7 @@ def test_answers_go_to_the_checker(send):
         (b"PK\3\4\0\0", None, "truncated or damaged"),
         ({}, None, "holds nothing"),
         ({"1a.txt": "2"}, None, "such as 0a.out, and it holds 1a.txt"),
+        (dict.fromkeys("abcde", "2"), None, "it holds a, b, c and 2 more."),
         ({"a/1a.out": "2", "b/1a.out": "3"}, None, "two answers for test 1a"),
         (ANSWERS | {"../1a.out": "2"}, None, "'../1a.out' leaves the zip"),
         (ANSWERS | {"1b.out": Link("1a.out")}, None, "'1b.out' is a link"),

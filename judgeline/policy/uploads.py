@@ -125,7 +125,9 @@ def _choose(tests: list[str], spec: AnswersSpec, files: Mapping[str, Path]) -> d
                 f"the zip holds two answers for test {test}: {in_brief(first)} and {in_brief(name)}"
             )
     if not chosen:
-        held = ", ".join(map(in_brief, list(files)[:3])) + (", ..." if len(files) > 3 else "")
+        held = ", ".join(map(in_brief, list(files)[:3]))
+        if len(files) > 3:
+            held += f" and {len(files) - 3:,} more"
         raise UploadError(
             "the zip holds no answer: each is named after its test, such as "
             f"{_file_names(tests[0], spec)[0]}, and it holds {held or 'nothing'}"

@@ -115,7 +115,10 @@ def _verify(
 
     def checked(check: SolutionCheck) -> None:
         verdict = "" if check.ok is None else f", {check.verdict}"
-        log_progress(f"{name}: {check.path}: {_MARKS[check.ok][0]}{verdict}")
+        # The report comes last, so the log of a job that is cut short must give the cause itself.
+        cause = check.detail.partition("\n")[0] if check.ok is False else ""
+        line = f"{name}: {check.path}: {_MARKS[check.ok][0]}{verdict}"
+        log_progress(f"{line}: {cause}" if cause else line)
 
     # Each package gets a judge of its own, so that only one package's tests are on disk at a time.
     with open_judge(sandbox, slots) as judge:

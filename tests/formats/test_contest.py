@@ -128,6 +128,7 @@ def test_verify_reports_every_problem_and_each_solution_as_it_ends(tmp_path):
     ran = CliRunner().invoke(judgeline, ["verify", str(contest)])
     line = f"{contest}/c: submissions/accepted/s.py: ok, accepted\n"
     assert line in ran.stderr
+    assert f"s.py: MISMATCH, wrong_answer: {report['solutions'][0]['detail']}\n" in ran.stderr
     assert ran.output.index(line) < ran.output.index("1 as expected")
     summary = [row.split()[0] for row in ran.stdout.splitlines()[-3:]]
     assert summary == ["REFUSED", "MISMATCH", "ok"]
