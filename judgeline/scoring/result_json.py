@@ -30,9 +30,9 @@ class ResultWriter:
             self._count += 1
 
     def finish(self, head: Result) -> bytes:
-        """Return what `head` would dump if it had these tests in place of its own."""
-        assert not self._waiting
-        before, _, after = head.replace(tests=()).model_dump_json().encode().partition(_TESTS)
+        """Return what `head` would dump if it had these tests."""
+        assert not (self._waiting or head.tests)
+        before, _, after = head.model_dump_json().encode().partition(_TESTS)
         with self._written:
             return b"".join((before, _TESTS, self._written.getvalue(), after))
 

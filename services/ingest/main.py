@@ -20,6 +20,7 @@ from services.messaging.outages import retry_during_outage
 from services.problems.rejudging import Rejudging
 from services.problems.repository import ProblemRepository
 from services.runs.service import Runs
+from services.runtime.allocator import return_large_buffers
 from services.runtime.process import Process
 from services.runtime.tenants import Tenant
 from services.submissions.decisions import Decisions
@@ -38,6 +39,7 @@ from services.wiring import Components
 
 
 async def start(process: Process) -> None:
+    return_large_buffers()
     settings = WebSettings.read()
     process.remove_old_uploads()
     process.barrier.purges.append(lambda _: forget_results())

@@ -1,13 +1,13 @@
 """The `Problem` that a judging is about. Every stage gets it here, so that all agree."""
 
 import asyncio
+import io
 import json
 from functools import lru_cache
 from weakref import WeakValueDictionary
 
 from cachetools import LRUCache
 from pydantic import ValidationError
-from pydantic_core import to_json
 
 from judgeline.analysis.calibration.time_limit import timing_runs
 from judgeline.analysis.verify.jury_check import check_problems
@@ -26,6 +26,7 @@ from services.store.store import Store
 from services.store.submissions import Request
 
 _CACHED = 32
+_TESTS = b'"problem":{"tests":['
 
 
 def toolchains_needed(problem: Problem, entry: Program | Answers) -> tuple[str, ...]:
@@ -45,8 +46,17 @@ async def find_version(
 
 
 def package_json(package: Package) -> bytes:
-    """It is what `model_dump_json` gives, without a further copy as text."""
-    return to_json(package, by_alias=False)
+    """It is what `model_dump_json` gives, but no second copy of the tests is made on the way."""
+    no_tests = {"phases": {"__all__": {"problem": {"tests": {"__all__"}}}}}
+    first, *others = package.model_dump_json(exclude=no_tests).encode().split(_TESTS)
+    written = io.BytesIO()
+    written.write(first)
+    for phase, rest in zip(package.phases, others, strict=True):
+        written.write(_TESTS)
+        for place, test in enumerate(phase.problem.tests):
+            written.write(b"," * bool(place) + test.model_dump_json().encode())
+        written.write(rest)
+    return written.getvalue()
 
 
 def read_package(stored: str) -> Package:

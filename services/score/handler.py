@@ -94,7 +94,7 @@ class ScoreHandler:
         writer = ResultWriter()
         for place, test in enumerate(result.tests):
             writer.add(place, test)
-        return await self._finish(judging, result, writer, Feedback.TESTS)
+        return await self._finish(judging, result.replace(tests=()), writer, Feedback.TESTS)
 
     async def _end(self, judging: Built, tally: Tally) -> bool:
         entry = judging.runnable.entry

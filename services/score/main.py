@@ -18,6 +18,7 @@ from services.maintenance.retention import (
 )
 from services.maintenance.sweep import JobSweep, JudgingSweep
 from services.messaging.bus import Bus
+from services.runtime.allocator import return_large_buffers
 from services.runtime.process import Process
 from services.runtime.tenants import Tenant
 from services.score.handler import SCORED_STATES, ScoreHandler
@@ -29,6 +30,7 @@ _GAUGE_UPDATES_IN_A_LEASE = 3
 
 
 async def start(process: Process) -> None:
+    return_large_buffers()
     keep = RetentionSettings.read()
     url, delays_ms = process.settings.amqp_url.get_secret_value(), process.settings.retry_delays_ms
     erase_a_platform = partial(

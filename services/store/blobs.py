@@ -19,7 +19,7 @@ from datetime import datetime
 from functools import partial
 from typing import BinaryIO, NamedTuple
 
-from bson import ObjectId
+from bson import Int64, ObjectId
 from gridfs import GridFSBucket, NoFile
 from gridfs.errors import CorruptGridFile
 from pymongo.errors import BulkWriteError, DuplicateKeyError
@@ -61,7 +61,7 @@ class Blobs:
         self._chunk_documents = database["large_blobs.chunks"].delegate
         self._objects = Objects(database, object_store)
         bucket = database["large_blobs"].delegate
-        self._files = GridFSBucket(bucket.database, bucket.name, chunk_size_bytes=MIB)
+        self._files = GridFSBucket(bucket.database, bucket.name)
 
     async def save(self, data: bytes, *, disposable: bool = False) -> Blob:
         return await asyncio.to_thread(self.put, data, disposable=disposable)
@@ -176,7 +176,18 @@ class Blobs:
     def _stored_large(self, blob: Blob, content: BinaryIO) -> Bson:
         if self._objects.takes_uploads:
             return _document(blob, {"object": self._objects.upload(blob, content)})
-        return _document(blob, {"file": self._files.upload_from_stream(blob.sha256, content)})
+        return _document(blob, {"file": self._write_file(blob, content)})
+
+    def _write_file(self, blob: Blob, content: BinaryIO) -> ObjectId:
+        """The driver's own upload gathers 48 MB of chunks, and copies them all to send them."""
+        self._file_documents.create_index([("filename", 1), ("uploadDate", 1)])
+        self._chunk_documents.create_index([("files_id", 1), ("n", 1)], unique=True)
+        file_id = ObjectId()
+        for number, data in enumerate(iter(partial(content.read, MIB), b"")):
+            self._chunk_documents.insert_one({"files_id": file_id, "n": number, "data": data})
+        file = {"filename": blob.sha256, "chunkSize": MIB, "length": Int64(blob.size_bytes)}
+        self._file_documents.insert_one({"_id": file_id, "uploadDate": now()} | file)
+        return file_id
 
     def _insert(self, documents: list[Bson], disposable: bool) -> list[Bson]:
         """This is quicker than `_upsert`. It returns the documents that were there already."""

@@ -6,8 +6,8 @@ from datetime import datetime, timedelta
 from judgeline.model.outcome import Outcome, TestOutcome
 from services.store.documents import Collection, Document, pages
 
-_SLICES_IN_A_REPLY = 40
-"""This is above the usual window, so a decision takes one reply."""
+_SLICES_IN_A_REPLY = 16
+"""A slice of visible tests can take a few megabytes."""
 
 
 def slice_id(judging_id: str, number: int) -> str:
