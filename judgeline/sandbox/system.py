@@ -1,5 +1,7 @@
-"""What every back end needs of the host: users for runs, system files, and our own cgroups."""
+"""What every back end needs of the host: users for runs, files, and our own cgroups."""
 
+import ctypes
+import os
 from pathlib import Path, PurePosixPath
 
 SANDBOX_ID = 65534
@@ -31,6 +33,17 @@ SYSTEM_PATHS = (
 
 UNIFIED = ""
 """The key of the version 2 hierarchy, which names no controller."""
+
+_LIBC = ctypes.CDLL(None, use_errno=True)
+_MFD_CLOEXEC = 1
+
+
+def memory_file(name: str) -> int:
+    """Open a file that lives only in memory. conda's Python has no `os.memfd_create`."""
+    descriptor: int = _LIBC.memfd_create(name.encode(), _MFD_CLOEXEC)
+    if descriptor < 0:
+        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+    return descriptor
 
 
 def users_for_runs(uid_map: Path = Path("/proc/self/uid_map")) -> range:

@@ -239,3 +239,11 @@ def test_an_ordinary_user_can_judge_even_under_a_soft_process_limit():
         )
     assert finished.returncode == 0, finished
     assert json.loads(finished.stdout)["checks"] == dict.fromkeys(CHECKS, True)
+
+
+def test_a_python_that_was_built_for_an_old_glibc_can_judge(monkeypatch):
+    """conda's Python lacks these calls, whatever the host has."""
+    for name in ("memfd_create", "pidfd_open", "copy_file_range"):
+        monkeypatch.delattr(os, name, raising=False)
+    with closing(configured_sandbox()) as sandbox:
+        assert check_sandbox("native", sandbox).problem is None

@@ -11,6 +11,7 @@ from pathlib import Path
 from judgeline.sandbox import wire
 from judgeline.sandbox.collect import collect
 from judgeline.sandbox.interface import PIPE, RunFacts, RunSpec
+from judgeline.sandbox.system import memory_file
 from judgeline.sandbox.wire import bytes_in_pipe
 
 _REPORT_BYTES = 2048
@@ -33,7 +34,7 @@ class NativeContainer(AbstractContextManager["NativeContainer"]):
         theirs = [far_control.detach()]
         try:
             try:
-                theirs.append(os.memfd_create("request"))
+                theirs.append(memory_file("request"))
                 os.write(theirs[-1], request)
                 self.stdout = self._pipe(theirs, reading=True)
                 self.stderr = self._pipe(theirs, reading=True)

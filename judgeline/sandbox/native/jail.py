@@ -16,7 +16,7 @@ from judgeline.sandbox.interface import RunLimits, RunSpec
 from judgeline.sandbox.native.bubblewrap import find_bubblewrap, jail_options
 from judgeline.sandbox.native.cgroups import Hierarchy, SandboxCgroup
 from judgeline.sandbox.native.container import NativeContainer
-from judgeline.sandbox.system import ETC_FILES, SHARED_USER, users_for_runs
+from judgeline.sandbox.system import ETC_FILES, SHARED_USER, memory_file, users_for_runs
 from judgeline.sandbox.wire import launcher_path
 
 _PROBE = RunSpec(("/bin/sh",), RunLimits(10_000, 10_000, 64 << 20), held=True)
@@ -46,7 +46,7 @@ class Jail:
             self.warnings = cgroup.warnings if cgroup else ()
             self._socket, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
             cleanup.enter_context(self._socket)
-            log = os.memfd_create("log")
+            log = memory_file("log")
             cleanup.callback(os.close, log)
             with theirs:
                 process = _spawn(theirs.fileno(), cgroup, log, settings)
@@ -106,7 +106,7 @@ def _spawn(
 ) -> subprocess.Popen[bytes]:
     launcher = launcher_path(settings)
     with ExitStack() as stack:
-        etc_files = {name: os.memfd_create(name) for name in ETC_FILES}
+        etc_files = {name: memory_file(name) for name in ETC_FILES}
         for name, descriptor in etc_files.items():
             stack.callback(os.close, descriptor)
             os.pwrite(descriptor, ETC_FILES[name].encode(), 0)
