@@ -13,7 +13,7 @@ FUZZ_SECONDS ?= 60
 unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: setup demo check test test-extended test-all chaos test-cgroup-v2 test-sanitizers fuzz
-.PHONY: lint schemas bench
+.PHONY: test-compose test-kubelet lint schemas bench
 
 setup: $(INSTALLED)
 
@@ -41,6 +41,10 @@ chaos: setup
 
 test-cgroup-v2: setup
 	.ci/cgroup-v2-guest $(ARGS)
+
+# Both need root. CONTRIBUTING.md says what they install and keep.
+test-compose test-kubelet: test-%: setup
+	$(BIN)/pytest tests/deployment/live/check_$*.py --verbose $(ARGS)
 
 test-sanitizers: setup
 	$(MAKE) -B -C $(LAUNCHER) CC=gcc OUTPUT=$(CHECKS)/launcher BUILD_FLAGS='$(SANITIZE) \

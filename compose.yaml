@@ -30,6 +30,10 @@ x-stage: &stage
 x-worker: &worker
   <<: *stage
   build: {context: ., target: worker, args: {TOOLCHAINS: "${TOOLCHAINS:-standard}"}}
+  environment:
+    <<: *environment
+    # Their network lets them download nothing, so they offer what their image holds.
+    JUDGELINE_TOOLCHAINS: installed
   # docs/deployment.md explains each.
   cap_add: [SYS_ADMIN, SYS_CHROOT, NET_ADMIN, SETUID, SETGID, SETPCAP, KILL, SYS_NICE, CHOWN, DAC_OVERRIDE]
   security_opt: ["seccomp=unconfined", "apparmor=unconfined"]

@@ -1,4 +1,4 @@
-"""A real kube-apiserver and its etcd, on loopback ports of their own. There are no nodes."""
+"""A real kube-apiserver and its etcd, on loopback ports of their own."""
 
 import contextlib
 import secrets
@@ -13,12 +13,12 @@ from tests.support.up import eventually
 
 
 class ApiServer:
-    def __init__(self, http):
-        self._http = http
+    def __init__(self, http, certificate, token):
+        self.http, self.certificate, self.token = http, certificate, token
 
     def is_ready(self):
         with contextlib.suppress(httpx.TransportError):
-            return self._http.get("/readyz").is_success
+            return self.http.get("/readyz").is_success
 
     def serves(self, api_version, kind):
         return self._resource(api_version, kind) is not None
@@ -30,10 +30,10 @@ class ApiServer:
         scope = f"/namespaces/{namespace}" if resource["namespaced"] else ""
         params = {"fieldValidation": "Strict"} | ({"dryRun": "All"} if dry_run else {})
         path = f"{_root(version)}{scope}/{resource['name']}"
-        return self._http.post(path, json=manifest, params=params)
+        return self.http.post(path, json=manifest, params=params)
 
     def _resource(self, api_version, kind):
-        reply = self._http.get(_root(api_version))
+        reply = self.http.get(_root(api_version))
         listed = reply.json()["resources"] if reply.is_success else []
         return next((r for r in listed if r["kind"] == kind and "/" not in r["name"]), None)
 
@@ -93,7 +93,7 @@ def running_api_server(folder):
             timeout=60,
             trust_env=False,
         )
-        server = ApiServer(cleanup.enter_context(http))
+        server = ApiServer(cleanup.enter_context(http), certificate, token)
         eventually(lambda: any(p.poll() is not None for p in processes) or server.is_ready())
         assert server.is_ready(), (folder / "log").read_text()[-3000:]
         yield server

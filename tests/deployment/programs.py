@@ -16,6 +16,7 @@ from tests.support.up import PATIENCE_SECONDS
 
 ROOT = Path(__file__).resolve().parents[2]
 OVERLAYS = ("small", "production")
+SECRETS = ("RABBITMQ_PASSWORD", "MONGODB_PASSWORD", "GRAFANA_PASSWORD", "JUDGELINE_TOKEN")
 _PACKAGES = ("kubernetes-server=1.34", "etcd", "kustomize", "docker-compose")
 
 
@@ -61,3 +62,9 @@ def deployments(overlay):
 def container_of(deployment):
     (container,) = deployment["spec"]["template"]["spec"]["containers"]
     return container
+
+
+def pod_of(deployment, namespace):
+    template = deployment["spec"]["template"]
+    metadata = template["metadata"] | {"name": "pod", "namespace": namespace}
+    return {"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": template["spec"]}

@@ -8,9 +8,8 @@ from pathlib import Path
 import pytest
 
 from services.stages import STAGES
-from tests.deployment.programs import ROOT, container_of, deployments, from_conda, run
+from tests.deployment.programs import ROOT, SECRETS, container_of, deployments, from_conda, run
 
-SECRETS = ("RABBITMQ_PASSWORD", "MONGODB_PASSWORD", "GRAFANA_PASSWORD", "JUDGELINE_TOKEN")
 DOCKERFILE = (ROOT / "Dockerfile").read_text()
 
 
@@ -54,6 +53,11 @@ def test_ports_open_on_loopback_and_workers_have_no_way_out(services):
     ports = [port for service in services.values() for port in service.get("ports", ())]
     assert {port["host_ip"] for port in ports} == {"127.0.0.1"}
     assert {*services["build"]["networks"], *services["execute"]["networks"]} == {"inside"}
+
+
+@pytest.mark.parametrize("worker", ["build", "execute"])
+def test_a_worker_offers_no_language_that_it_would_have_to_download(services, worker):
+    assert services[worker]["environment"]["JUDGELINE_TOOLCHAINS"] == "installed"
 
 
 def test_every_image_is_pinned_and_mongodb_can_start_on_new_kernels(services):

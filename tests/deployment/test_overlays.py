@@ -11,6 +11,7 @@ from tests.deployment.programs import (
     deployments,
     manifests,
     of_kind,
+    pod_of,
     read_yaml,
 )
 from tests.support.up import eventually
@@ -54,12 +55,6 @@ def server(tmp_path_factory):
         for namespace in of_kind("small", "Namespace"):
             running.create(namespace).raise_for_status()
         yield running
-
-
-def pod_of(deployment, namespace):
-    template = deployment["spec"]["template"]
-    metadata = template["metadata"] | {"name": "pod", "namespace": namespace}
-    return {"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": template["spec"]}
 
 
 def selected_by(overlay, labels, namespace):
