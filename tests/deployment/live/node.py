@@ -10,7 +10,6 @@ import shlex
 import shutil
 import signal
 import subprocess
-import time
 
 import httpx
 
@@ -65,7 +64,7 @@ _MACHINE = ("-smp", "4", "-m", "10G", "-cpu", "max,-la57,-erms,-fsrm")
 
 def patiently(condition):
     """Waits for the guest, and looks seldom enough to leave it the processor."""
-    return eventually(lambda: condition() or time.sleep(1), _EMULATED_SECONDS)
+    return eventually(condition, _EMULATED_SECONDS, pause_seconds=1)
 
 
 def prepare_disk():
