@@ -3,10 +3,10 @@
 import asyncio
 import io
 import json
-from functools import lru_cache
+import threading
 from weakref import WeakValueDictionary
 
-from cachetools import LRUCache
+from cachetools import LRUCache, cached
 from pydantic import ValidationError
 
 from judgeline.analysis.calibration.time_limit import timing_runs
@@ -25,7 +25,8 @@ from services.store.problems import version_id
 from services.store.store import Store
 from services.store.submissions import Request
 
-_CACHED = 32
+_CACHED_PROBLEMS, _CACHED_TESTS = 32, 200_000
+"""A cache holds at most this many of each. A test takes about 1.6 kB."""
 _TESTS = b'"problem":{"tests":['
 
 
@@ -71,11 +72,22 @@ def _as_test_if_it_is_one(fields: dict[str, object]) -> object:
     return fields
 
 
+def _weight(*problems: Problem) -> int:
+    """Even the largest fits, since it would otherwise be parsed again for every message."""
+    test_count = sum(len(problem.tests) for problem in problems)
+    return min(max(test_count, _CACHED_TESTS // _CACHED_PROBLEMS), _CACHED_TESTS)
+
+
 class ProblemLoader:
     def __init__(self, blobs: Blobs, catalog: Catalog) -> None:
         self._blobs, self.catalog = blobs, catalog
-        self._package = lru_cache(_CACHED)(self._read_package)
-        self._assigned: LRUCache[tuple[VersionReference, str, str], Problem] = LRUCache(_CACHED)
+        packages: LRUCache[object, Package] = LRUCache(
+            _CACHED_TESTS, lambda package: _weight(*(phase.problem for phase in package.phases))
+        )
+        self._package = cached(packages, lock=threading.Lock())(self._read_package)
+        self._assigned: LRUCache[tuple[VersionReference, str, str], Problem] = LRUCache(
+            _CACHED_TESTS, _weight
+        )
         self._reading: WeakValueDictionary[Blob, asyncio.Lock] = WeakValueDictionary()
 
     async def package(self, blob: Blob, problem_type: str) -> Package:
