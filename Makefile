@@ -13,7 +13,7 @@ FUZZ_SECONDS ?= 60
 unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: setup demo check test test-extended test-all chaos test-cgroup-v2 test-sanitizers fuzz
-.PHONY: test-compose test-kubelet lint schemas bench
+.PHONY: test-compose test-kubelet test-upgrade lint schemas bench
 
 setup: $(INSTALLED)
 
@@ -45,6 +45,9 @@ test-cgroup-v2: setup
 # Both need root. CONTRIBUTING.md says what they install and keep.
 test-compose test-kubelet: test-%: setup
 	$(BIN)/pytest tests/deployment/live/check_$*.py --verbose $(ARGS)
+
+test-upgrade: setup
+	$(BIN)/pytest tests/promises/check_upgrade.py $(ARGS)
 
 test-sanitizers: setup
 	$(MAKE) -B -C $(LAUNCHER) CC=gcc OUTPUT=$(CHECKS)/launcher BUILD_FLAGS='$(SANITIZE) \
