@@ -15,7 +15,10 @@ _SCORE_TOLERANCE = 1e-6
 def unmet_parts(claim: Expectation, result: Result, tests: Tests) -> Iterator[str]:
     """Yield a phrase for each way in which the claim does not hold."""
     if claim.overall and result.verdict not in claim.overall:
-        yield f"the verdict is {result.verdict}, not {_either(claim.overall)}"
+        failed = (test for _, test in sorted(tests.items()) if test.verdict != Verdict.ACCEPTED)
+        cause = next((test for test in failed if test.verdict == result.verdict), None)
+        place = f" (first on test {cause.name})" if cause else ""
+        yield f"the verdict is {result.verdict}, not {_either(claim.overall)}{place}"
     if result.verdict in claim.overall and not tests:
         return
     if not tests:

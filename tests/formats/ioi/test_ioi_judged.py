@@ -199,6 +199,12 @@ def test_verify_runs_no_test_once_the_verdict_is_decided(local_judge, tmp_path):
     assert (check.ok, check.verdict, check.score) == (True, "wrong_answer", None)
 
 
+def test_verify_names_the_test_that_a_correct_solution_fails(local_judge, tmp_path):
+    files = tps(None, {"a.py": (unless("n > 2", "print(0)"), "correct", {})})
+    (check,) = checked(local_judge, tmp_path, files)
+    assert check.detail == "the verdict is wrong_answer, not accepted (first on test t3)"
+
+
 def test_verify_runs_the_programs_of_an_output_only_task(local_judge, tmp_path):
     solutions = {"a.py": (DOUBLE, "model_solution", {}), "b.py": ("(", "incorrect", {})}
     checks = checked(local_judge, tmp_path, tps(None, solutions, type="OutputOnly"))
