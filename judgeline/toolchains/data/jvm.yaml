@@ -22,9 +22,10 @@ templates:
       quick_start: []
       # Since Java 9 the JVM's own warnings go to standard output.
       quiet: [-Xlog:disable]
+      security: []
     run:
       command: [/toolchain/bin/java, "{vm}", "{quiet}", "{quick_start}", "{tiers}", "{memory}",
-                -cp, "{class_path}", "{entry}"]
+                "{security}", -cp, "{class_path}", "{entry}"]
       processes: 256
     out_of_memory: "java\\.lang\\.OutOfMemoryError"
     profiles:
@@ -77,7 +78,10 @@ toolchains:
     extends: java
     label: Java 21 (OpenJDK)
     environment: java21
-    values: {archive: [-J-XX:SharedArchiveFile=/toolchain/compiler.jsa, -J-Xlog:disable]}
+    values:
+      archive: [-J-XX:SharedArchiveFile=/toolchain/compiler.jsa, -J-Xlog:disable]
+      # Some olympiad graders install a security manager, which Java has refused by default since 18.
+      security: [-Djava.security.manager=allow]
   java8: {extends: java, label: Java 8 (OpenJDK), environment: java8, values: {quiet: [], tiers: []}}
   kotlin:
     extends: jvm

@@ -6,7 +6,16 @@ from judgeline.analysis.calibration.trial import trial_refusal
 from judgeline.analysis.verify.solutions import verify
 from judgeline.model.program import Submission
 from judgeline.scoring.view import participant_view
-from tests.support.ioi import CHECKER, MANAGER, SECRET, exported, italian, tps, with_graders
+from tests.support.ioi import (
+    CHECKER,
+    JAVA_GRADER,
+    MANAGER,
+    SECRET,
+    exported,
+    italian,
+    tps,
+    with_graders,
+)
 from tests.support.packages import DOUBLE, write_package, zip_package
 
 WITH_CHECKER = {"checker/checker.py": CHECKER}
@@ -92,6 +101,16 @@ def test_a_grader_calls_the_solution_and_stays_secret(judged, language, source, 
     result = judged(with_graders(), source, language)
     assert result.verdict == verdict
     assert SECRET not in participant_view(result, "comments").model_dump_json()
+
+
+@pytest.mark.parametrize("language", ["java8", "java21"])
+def test_a_grader_may_install_a_security_manager(judged, language):
+    guarded = JAVA_GRADER.replace(
+        "int n", "System.setSecurityManager(new SecurityManager()); int n"
+    )
+    source = "class twice { static int twice(int n) { return 2 * n; } }"
+    files = with_graders() | {"grader/java/grader.java": guarded}
+    assert judged(files, source, language).verdict == "accepted"
 
 
 def test_an_italian_task_reads_and_writes_named_files_by_default(judged):
