@@ -50,18 +50,17 @@ def burst_ms(pipeline: Pipeline, problem_id: str, source: str, count: int = 1) -
     """From publishing that many right programs, each from another member, to the last verdict."""
     platform = pipeline.platform
     events = [submission(problem_id, source, language=LANGUAGE) for _ in range(count)]
-    platform.heard.clear()
+    awaited = {event["submission_id"] for event in events}
     started = time.perf_counter()
     platform.publish_all(events)
-    for heard_count in range(1, count + 1):
-        platform.wait_until(lambda at_least=heard_count: len(platform.heard) >= at_least)
-    taken_ms = (time.perf_counter() - started) * 1000
-    if len({event["submission_id"] for _, event in platform.heard}) != count:
-        raise RuntimeError("a repeated event ended the timing early")
-    for _, event in platform.heard:
-        if event["result"]["verdict"] != "accepted":
-            raise RuntimeError(event["result"]["detail"])
-    return taken_ms
+    while awaited:
+        platform.wait_until(lambda: platform.heard)
+        routing_key, event = platform.heard.pop()
+        if routing_key != "submission.progress":
+            if event.get("result", {}).get("verdict") != "accepted":
+                raise RuntimeError(event)
+            awaited.discard(event["submission_id"])
+    return (time.perf_counter() - started) * 1000
 
 
 def accepted_submission(pipeline: Pipeline, problem_id: str, source: str) -> str:
