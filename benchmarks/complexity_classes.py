@@ -25,6 +25,7 @@ from judgeline_cli.output.terminal import note
 
 SPECIMENS = Path(__file__).with_name("specimens")
 LIAR = SPECIMENS / "quadratic" / "liar.py"
+CLASSES = ("constant", "linear", "quadratic", "cubic", "worse")
 RUNS = 3
 SLOTS = 2
 LANGUAGES = {".py": "python3", ".cpp": "cpp20-gcc", ".java": "java21"}
@@ -45,7 +46,8 @@ PROBLEM = Problem(
 
 
 def measure() -> Iterator[Figure]:
-    paths = sorted(path for path in SPECIMENS.glob("*/*") if path.suffix in LANGUAGES)
+    found = (path for name in CLASSES for path in (SPECIMENS / name).iterdir())
+    paths = sorted(path for path in found if path.suffix in LANGUAGES)
     missed: list[Path] = []
     with Judge(slots=SLOTS) as judge, ThreadPoolExecutor(judge.slots) as pool:
         analyses = list(pool.map(lambda path: analysis_of(path, judge), paths))
