@@ -1,7 +1,6 @@
 """The `Problem` that a judging is about. Every stage gets it here, so that all agree."""
 
 import asyncio
-import io
 import json
 import threading
 from weakref import WeakValueDictionary
@@ -16,9 +15,10 @@ from judgeline.assignment.overlay import apply_assignment
 from judgeline.errors import InfrastructureError
 from judgeline.model.files import Blob
 from judgeline.model.package import Package
-from judgeline.model.problem import Problem, Test
+from judgeline.model.problem import Problem
 from judgeline.model.program import Answers, Program
 from judgeline.toolchains.catalog import Catalog
+from services.judging.stored_package import read_package
 from services.store.blobs import Blobs
 from services.store.judgings import Judging, VersionReference
 from services.store.problems import version_id
@@ -27,7 +27,6 @@ from services.store.submissions import Request
 
 _CACHED_PROBLEMS, _CACHED_TESTS = 32, 200_000
 """A cache holds at most this many of each. A test takes about 1.6 kB."""
-_TESTS = b'"problem":{"tests":['
 
 
 def toolchains_needed(problem: Problem, entry: Program | Answers) -> tuple[str, ...]:
@@ -44,32 +43,6 @@ async def find_version(
     if number is None:
         return None
     return VersionReference.of(await store.versions.require(version_id(problem_id, number)))
-
-
-def package_json(package: Package) -> bytes:
-    """It is what `model_dump_json` gives, but no second copy of the tests is made on the way."""
-    no_tests = {"phases": {"__all__": {"problem": {"tests": {"__all__"}}}}}
-    first, *others = package.model_dump_json(exclude=no_tests).encode().split(_TESTS)
-    written = io.BytesIO()
-    written.write(first)
-    for phase, rest in zip(package.phases, others, strict=True):
-        written.write(_TESTS)
-        for place, test in enumerate(phase.problem.tests):
-            written.write(b"," * bool(place) + test.model_dump_json().encode())
-        written.write(rest)
-    return written.getvalue()
-
-
-def read_package(stored: str) -> Package:
-    """Makes each test as it is parsed. A tree of the whole JSON would treble the memory."""
-    return Package.model_validate(json.loads(stored, object_hook=_as_test_if_it_is_one))
-
-
-def _as_test_if_it_is_one(fields: dict[str, object]) -> object:
-    # No mapping whose keys an author chooses holds both text and mappings.
-    if isinstance(fields.get("jury_environment"), dict) and isinstance(fields.get("name"), str):
-        return Test.model_validate(fields)
-    return fields
 
 
 def _weight(*problems: Problem) -> int:

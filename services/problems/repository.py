@@ -25,9 +25,10 @@ from judgeline.model.settings import JudgeSettings
 from judgeline.model.submission_spec import ProgramSpec
 from services.judging.admission import AdmissionControl
 from services.judging.flow import JudgingFlow
-from services.judging.problem_loader import ProblemLoader, package_json, toolchains_needed
+from services.judging.problem_loader import ProblemLoader, toolchains_needed
 from services.judging.results import full_result
 from services.judging.states import AtBuild, AtTimed
+from services.judging.stored_package import package_json
 from services.marathon.marathons import Marathons
 from services.messaging.delivery import Delivery
 from services.problems.uploads import Upload, identical_version, read_upload

@@ -18,7 +18,7 @@ from judgeline.model.package import Package
 from judgeline.model.program import Answers, Program
 from judgeline.model.settings import JudgeSettings
 from judgeline.toolchains.catalog import Catalog
-from services.judging.problem_loader import package_json
+from services.judging.stored_package import package_json
 from services.store.blobs import Blobs
 from services.store.problems import ProblemRecord, Version, VersionState
 

@@ -8,7 +8,7 @@ from judgeline.errors import InputError, PackageError
 from judgeline.formats.load import load_package
 from judgeline.model.base import MIB
 from judgeline.model.settings import read_judge_settings
-from services.judging.problem_loader import read_package
+from services.judging.stored_package import read_package
 from tests.support.packages import DOUBLE, Link, kattis, write_package, zip_package
 
 FILES = kattis(

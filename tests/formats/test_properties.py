@@ -17,7 +17,7 @@ from judgeline.model.outcome import TestOutcome
 from judgeline.model.problem import JuryScore
 from judgeline.model.settings import read_judge_settings
 from judgeline.scoring.advance import Done, advance
-from services.judging.problem_loader import package_json, read_package
+from services.judging.stored_package import package_json, read_package
 from tests.support.packages import DOUBLE, kattis, write_package, zip_package
 from tests.support.polygon import group, polygon
 

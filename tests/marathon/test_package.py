@@ -9,7 +9,7 @@ from judgeline.model.program import Submission
 from judgeline.model.settings import read_judge_settings
 from judgeline.policy.admit import admit
 from judgeline.policy.dictionary import Dictionary
-from services.judging.problem_loader import package_json, read_package
+from services.judging.stored_package import package_json, read_package
 from tests.support.marathon import config, jar_of, phase
 from tests.support.packages import write_package, zip_package
 

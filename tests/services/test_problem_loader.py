@@ -6,7 +6,8 @@ import pytest
 from judgeline.formats.load import load_package
 from judgeline.model.settings import read_judge_settings
 from services.judging import problem_loader
-from services.judging.problem_loader import ProblemLoader, package_json
+from services.judging.problem_loader import ProblemLoader
+from services.judging.stored_package import package_json
 from tests.support.pipeline import sums
 
 

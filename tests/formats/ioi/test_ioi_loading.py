@@ -10,7 +10,7 @@ from judgeline.formats.ioi.pipes import pipes_of, processes_in
 from judgeline.formats.load import load_package
 from judgeline.model.base import MIB
 from judgeline.model.settings import read_judge_settings
-from services.judging.problem_loader import read_package
+from services.judging.stored_package import read_package
 from tests.support.ioi import CHECKER, MANAGER, exported, italian, tps, with_graders, without
 from tests.support.packages import DOUBLE, write_package, zip_package
 
