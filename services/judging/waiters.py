@@ -19,7 +19,7 @@ from services.store import in_flight
 
 
 @dataclass(eq=False)
-class Watch:
+class Waiter:
     lifecycle: Lifecycle
     deadline: float
     woken: asyncio.Event = field(default_factory=asyncio.Event)
@@ -41,16 +41,16 @@ class Watch:
 class Waiters:
     def __init__(self, bus: Bus, lifecycle: Lifecycle) -> None:
         self._bus, self._lifecycle = bus, lifecycle
-        self._watches: dict[str, set[Watch]] = {}
+        self._watches: dict[str, set[Waiter]] = {}
         lifecycle.on_stop.append(lambda: self._wake(None))
 
     async def start(self) -> None:
         await retry_during_outage(lambda: self._bus.listen_for_wake_ups(self._wake))
 
     @contextmanager
-    def watch(self, subject: str, seconds: float) -> Iterator[Watch]:
+    def watch(self, subject: str, seconds: float) -> Iterator[Waiter]:
         """Enter this before reading the subject, so that no wake-up falls between the two."""
-        watch = Watch(self._lifecycle, time.monotonic() + seconds)
+        watch = Waiter(self._lifecycle, time.monotonic() + seconds)
         (watches := self._watches.setdefault(subject, set())).add(watch)
         try:
             yield watch

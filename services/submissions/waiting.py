@@ -7,7 +7,7 @@ whether or not their clients are still there, they seldom read the database.
 from collections.abc import Sequence
 
 from contracts.job_messages import Lane
-from services.judging.waiters import Watch
+from services.judging.waiters import Waiter
 from services.marathon.withholding import shown_to
 from services.store.judgings import Judging
 from services.store.marathons import SYSTEM_PHASE
@@ -22,7 +22,7 @@ _SELDOM_SECONDS = 5
 
 
 async def wait_for_end(
-    store: Store, caller: Token, watch: Watch, judgings: Sequence[Judging]
+    store: Store, caller: Token, watch: Waiter, judgings: Sequence[Judging]
 ) -> Current | None:
     """Returns the attempts as they stand after the wait, or None if they have been erased."""
     current = current_of(judgings)

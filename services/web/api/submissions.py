@@ -10,7 +10,7 @@ from contracts.incoming import SubmissionReceived
 from contracts.job_messages import Lane
 from judgeline.model.base import Frozen
 from judgeline.model.result import Result, TestResult
-from services.judging.waiters import Watch
+from services.judging.waiters import Waiter
 from services.marathon.withholding import shown_to
 from services.store.attempts import latest_attempts
 from services.store.judgings import Arrival, Judging
@@ -91,7 +91,7 @@ async def get_submission(
 async def _status_after_waiting(
     store: Store,
     caller: Token,
-    watch: Watch,
+    watch: Waiter,
     submission: SubmissionRecord,
     judgings: list[Judging],
     *,
