@@ -3,8 +3,8 @@ apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources: [../../base, ../../monitoring, scaling.yaml]
 images:
-  - {name: judgeline, newName: registry.example/judgeline, newTag: 0.1.0}
-  - {name: judgeline-worker, newName: registry.example/judgeline-worker, newTag: 0.1.0}
+  - {name: judgeline, newName: registry.example/judgeline, newTag: 0.2.0}
+  - {name: judgeline-worker, newName: registry.example/judgeline-worker, newTag: 0.2.0}
 # KEDA owns the count of build and execute.
 replicas:
   - {name: ingest, count: 2}
