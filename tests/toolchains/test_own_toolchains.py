@@ -17,7 +17,7 @@ from tests.support.configured import catalog_with
 @pytest.fixture
 def documented(tmp_path, pytestconfig, gcc_folder, monkeypatch):
     """The manual's example, saved on Windows."""
-    page = (pytestconfig.rootpath / "docs" / "toolchains.md").read_text()
+    page = (pytestconfig.rootpath / "docs" / "toolchain-setup.md").read_text()
     example = re.search(r"```yaml\n(.*?)```", page, re.DOTALL)[1]
     file = tmp_path / "own.yaml"
     file.write_text(example.replace("/opt/gcc-15", str(gcc_folder)), "utf-8-sig", newline="\r\n")
