@@ -14,8 +14,9 @@ from services.telemetry.logs import log
 
 def dead_letter_consumer(store: Store, bus: Bus, flow: JudgingFlow) -> Consumer[bytes]:
     async def handle(delivery: Delivery) -> None:
-        queue, _ = split_name(str(delivery.headers.get("x-first-death-queue", delivery.queue)))
-        reason = delivery.headers.get("x-first-death-reason")
+        # A retried message has died before, when it expired in the queue that delayed it.
+        queue, _ = split_name(str(delivery.headers.get("x-last-death-queue", delivery.queue)))
+        reason = delivery.headers.get("x-last-death-reason")
         if reason == "delivery_limit":
             # Timeouts and lost connections count towards that limit, so it proves nothing.
             log.warning("returning a message that was delivered many times", to=queue)
