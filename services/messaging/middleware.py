@@ -194,10 +194,11 @@ class Retries(_Middleware):
             log.error("leaving the work to others", error=trouble)
             await asyncio.sleep(_FULL_DISK_PAUSE_SECONDS)
             await self._hand_back(delivery)
-        elif is_final or delivery.last_try:
-            await self._give_up(delivery, _as_failure(error))
+            return
+        failure = _as_failure(error)
+        if is_final or delivery.last_try:
+            await self._give_up(delivery, failure)
         else:
-            failure = _as_failure(error)
             log.warning("trying again later", cause=failure.cause, error=str(failure))
             metrics.RETRIES.labels(process.stage, failure.cause).inc()
             history = replace(delivery.history, tries=tries + 1, since=None)
