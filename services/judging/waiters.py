@@ -1,8 +1,8 @@
 """The requests that wait for runs and submissions in one process.
 
 Whoever ends a live judging sends a wake-up with its run's or its submission's id, which reaches
-every copy of ingest. It only tells a waiter to read again, so one too many is harmless. After a
-lost connection, all of them read again.
+every copy of ingest. It only tells a waiter to read again, so one too many is harmless. One may
+also be missed, so every waiter reads again after a lost connection, and every few seconds anyway.
 """
 
 import asyncio
@@ -16,6 +16,9 @@ from services.messaging.bus import Bus
 from services.messaging.outages import retry_during_outage, send_best_effort
 from services.runtime.lifecycle import Lifecycle
 from services.store import in_flight
+
+_SELDOM_SECONDS = 5
+"""No wake-up comes while the broker is away, or tells of a member's or a problem's erasure."""
 
 
 @dataclass(eq=False)
@@ -32,7 +35,7 @@ class Waiter:
             return False
         in_flight.stop_writing()  # Otherwise an erasure would last as long as the wait.
         with suppress(TimeoutError):
-            async with asyncio.timeout(min(left_seconds, longest_seconds)):
+            async with asyncio.timeout(min(left_seconds, longest_seconds, _SELDOM_SECONDS)):
                 await self.woken.wait()
         self.woken.clear()
         return True

@@ -4,6 +4,7 @@ A wake-up tells of a live judging's end. So however many requests wait through a
 whether or not their clients are still there, they seldom read the database.
 """
 
+import math
 from collections.abc import Sequence
 
 from contracts.job_messages import Lane
@@ -17,8 +18,6 @@ from services.submissions.status import Current, current_of
 
 _OFTEN_SECONDS = 0.5
 """No wake-up tells of a rejudge's end, or of the release of a marathon's final results."""
-_SELDOM_SECONDS = 5
-"""Nor does one tell of a member's or a problem's erasure, or come while the broker is away."""
 
 
 async def wait_for_end(
@@ -37,4 +36,4 @@ async def wait_for_end(
 
 def _look_seconds(awaited: Judging) -> float:
     will_wake = awaited.lane is Lane.LIVE and awaited.phase != SYSTEM_PHASE
-    return _SELDOM_SECONDS if will_wake else _OFTEN_SECONDS
+    return math.inf if will_wake else _OFTEN_SECONDS

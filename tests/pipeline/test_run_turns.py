@@ -1,6 +1,7 @@
 """Runs among submissions, on several workers and copies of ingest, and when a worker dies."""
 
 import os
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
@@ -17,6 +18,12 @@ pytestmark = [
 ]
 
 WAITS = "import sys, time\ntime.sleep(float(sys.argv[1]))\nprint('woke')"
+READS_ONLY_WHEN_WOKEN = (
+    sys.executable,
+    "-c",
+    "from services.judging import waiters; waiters._SELDOM_SECONDS = 3600\n"
+    "from judgeline_cli.main import main; main()",
+)
 
 
 @pytest.fixture(scope="module")
@@ -79,7 +86,7 @@ def test_runs_that_arrive_at_once_share_one_build_across_workers(pipeline, tmp_p
 
 def test_a_run_survives_its_worker_and_wakes_a_waiter_on_another_ingest(pipeline):
     first, order = pipeline.http, sleeper(3)
-    pipeline.start("ingest")
+    pipeline.start("ingest", command=READS_ONLY_WHEN_WOKEN)
     address = f"/v1/runs/{order['run_id']}"
     first.post("/v1/runs", json=order).raise_for_status()
     eventually(lambda: first.get(address).json()["state"] == "running")
@@ -98,7 +105,9 @@ def test_a_waiter_learns_of_a_run_that_ended_while_its_ingest_had_no_broker(pipe
 
     wire, order = Wire(pipeline.env["JUDGELINE_AMQP_URL"]), sleeper(2)
     with closing(wire), ThreadPoolExecutor() as threads:
-        ingest = pipeline.start("ingest", env={"JUDGELINE_AMQP_URL": wire.url})
+        ingest = pipeline.start(
+            "ingest", env={"JUDGELINE_AMQP_URL": wire.url}, command=READS_ONLY_WHEN_WOKEN
+        )
         waiting = threads.submit(waited, order)
         eventually(lambda: slots_in_use(pipeline) or waiting.done())
         with wire.cut():

@@ -24,3 +24,12 @@ def test_a_wait_holds_up_no_erasure_and_ends_when_the_process_stops():
         assert await waiting == [True, False]
 
     asyncio.run(scenario())
+
+
+async def test_a_waiter_reads_again_although_its_wake_up_was_lost(monkeypatch):
+    monkeypatch.setattr("services.judging.waiters._SELDOM_SECONDS", 0)
+    lifecycle = Lifecycle()
+    lifecycle.taking_work = True
+    with Waiters(Bus(), lifecycle).watch("run", 3600) as watch:
+        async with asyncio.timeout(20):
+            assert await watch.news()

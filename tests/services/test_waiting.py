@@ -21,7 +21,7 @@ ENDING = {"stage": Stage.SCORE, "early_result": skipped("It is late.")}
 @pytest.fixture(autouse=True)
 def looks_at_once_or_never(monkeypatch):
     monkeypatch.setattr(waiting, "_OFTEN_SECONDS", 0)
-    monkeypatch.setattr(waiting, "_SELDOM_SECONDS", math.inf)
+    monkeypatch.setattr("services.judging.waiters._SELDOM_SECONDS", math.inf)
 
 
 async def wait_while(world, change):
