@@ -112,12 +112,12 @@ def wrong_standings(site):
 
 
 def differing_repeats(site):
-    """A repeat is allowed, if it is the same."""
+    """A repeat is allowed, if it is the same. An event is a repeat by its id or by its subject."""
     events = defaultdict(list)
     for key, body in site.platform.heard:
-        if key == "submission.progress":
-            events[key, body["event_id"]].append(body)
-        elif key != EMAIL:
+        if "event_id" in body:
+            events[body["event_id"]].append(body)
+        if key not in ("submission.progress", EMAIL):
             subject = (
                 "submission_id",
                 "problem_id",
