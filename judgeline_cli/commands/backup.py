@@ -146,8 +146,7 @@ def _served_folder(path: Path) -> Iterator[DataFolder]:
 @contextmanager
 def _new_file(path: Path) -> Iterator[IO[bytes]]:
     """The file is private, and gets its name only once it is whole and on the disk."""
-    if path.exists():
-        raise InputError(f"{path} exists, and a backup replaces no file")
+    _refuse_if_taken(path)
     try:
         descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
     except OSError as error:
@@ -157,9 +156,15 @@ def _new_file(path: Path) -> Iterator[IO[bytes]]:
             yield file
             file.flush()
             os.fsync(descriptor)
+        _refuse_if_taken(path)  # Another backup may have ended meanwhile.
         Path(draft).rename(path)
     finally:
         Path(draft).unlink(missing_ok=True)
+
+
+def _refuse_if_taken(path: Path) -> None:
+    if path.exists():
+        raise InputError(f"{path} exists, and a backup replaces no file")
 
 
 def _summary(manifest: Manifest) -> dict[str, object]:

@@ -14,6 +14,7 @@ from pymongo import MongoClient
 
 from contracts.emails import EMAIL_TOPIC
 from judgeline.errors import HostError, InputError
+from judgeline_cli.commands.backup import _new_file
 from services.backup.restoring import open_backup, restore_backup
 from services.backup.writing import LEFT_OUT, write_backup
 from services.local import mongodb
@@ -153,6 +154,13 @@ def test_a_database_with_a_mistaken_name_gives_no_backup(new_url, tmp_path):
     done = run_judgeline("backup", tmp_path / "b.zip", env={"JUDGELINE_MONGO_URL": new_url})
     assert (done.returncode, list(tmp_path.iterdir())) == (2, [])
     assert "is empty" in done.stderr
+
+
+def test_a_file_that_appears_during_a_backup_is_not_replaced(tmp_path):
+    path = tmp_path / "b.zip"
+    with pytest.raises(InputError, match="exists"), _new_file(path):
+        path.write_text("another backup")
+    assert [each.read_text() for each in tmp_path.iterdir()] == ["another backup"]
 
 
 def test_blobs_move_between_the_database_and_object_storage(bucket, old_url, new_url, tmp_path):
