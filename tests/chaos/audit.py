@@ -6,7 +6,7 @@ from collections import defaultdict
 from judgeline.ranking.standings import as_ordinal
 from judgeline.sandbox.system import own_cgroups
 from tests.chaos.workload import SEEDS_OF_PHASE, TRIAL, standings
-from tests.support.processes import is_running
+from tests.support.processes import with_start_ticks
 
 EMAIL = "external.action.email"
 
@@ -152,7 +152,7 @@ def complaints(installation):
 
 def leftovers(installation, processes_seen):
     """Once the stages have stopped."""
-    for pid in filter(is_running, processes_seen):
+    for pid, _ in with_start_ticks(pid for pid, _ in processes_seen) & processes_seen:
         yield f"left: process {pid}"
     for parent in set(own_cgroups().values()):
         for near in {parent, parent.parent}:

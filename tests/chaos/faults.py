@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from itertools import cycle, islice
 
 from tests.chaos.failovers import ALARMS, Failovers
-from tests.support.processes import family_of, state_of
+from tests.support.processes import family_of, state_of, with_start_ticks
 from tests.support.up import eventually
 
 SERVER_NAMES = {"rabbitmq": "RabbitMQ", "mongodb": "MongoDB"}
@@ -111,7 +111,7 @@ class Harm:
             )
             stage.start()
         with contextlib.suppress(OSError):
-            self.processes_seen.update(family_of(stage.process.pid))
+            self.processes_seen.update(with_start_ticks(family_of(stage.process.pid)))
         if fault.kind == "pause":
             stage.pause()
             eventually(lambda: state_of(stage.process.pid) == "T")

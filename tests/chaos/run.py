@@ -22,7 +22,7 @@ from contracts.topology import policy_queue
 from services.stages import STAGES
 from tests.chaos import audit, faults, workload
 from tests.chaos.installation import running_installation
-from tests.support.processes import family_of
+from tests.support.processes import family_of, with_start_ticks
 from tests.support.up import JUDGELINE
 
 _ENTRIES_FOR_A_FAULT = 16
@@ -93,7 +93,7 @@ class _Run:
             installation.keep_evidence()
         seen = self._harm.processes_seen
         for process in installation.stages:
-            seen.update(family_of(process.wait_until_ready().process.pid))
+            seen.update(with_start_ticks(family_of(process.wait_until_ready().process.pid)))
         statuses = installation.stop_stages()
         found += [f"exit: {name} left with {status}" for name, status in statuses.items() if status]
         self._summarise()

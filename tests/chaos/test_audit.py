@@ -1,5 +1,6 @@
 """The audit notices each kind of fault, in a made-up site that is otherwise in order."""
 
+import os
 from collections import defaultdict
 from types import SimpleNamespace
 
@@ -8,6 +9,7 @@ import pytest
 from tests.chaos import audit
 from tests.chaos.workload import Entry, Run
 from tests.support.platform import Platform
+from tests.support.processes import with_start_ticks
 
 CHECKS = (
     *(audit.unfinished, audit.missing, audit.wrong_results),
@@ -92,3 +94,10 @@ def test_it_finds_nothing_before_the_harm_and_names_it_afterwards(finding):
     assert findings_in(site) == []
     HARMS[finding](site)
     assert any(each.startswith(finding) for each in findings_in(site))
+
+
+def test_it_finds_a_process_that_is_left_but_not_a_later_one_with_the_same_id():
+    installation = SimpleNamespace(name="made_up", stages=[])
+    ((pid, ticks),) = seen = with_start_ticks([os.getpid()])
+    assert list(audit.leftovers(installation, seen)) == [f"left: process {pid}"]
+    assert list(audit.leftovers(installation, {(pid, ticks - 1)})) == []

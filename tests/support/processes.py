@@ -10,6 +10,8 @@ import sys
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+_START_TIME_FIELD = 19
+
 
 def naming_itself(name):
     """A line of Python. The kernel keeps 15 bytes of a name."""
@@ -28,8 +30,22 @@ def parent_of(pid):
     return int(re.search(r"(?m)^PPid:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1])
 
 
+def _stat_after_name(pid):
+    return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+
+
 def state_of(pid):
-    return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0]
+    return _stat_after_name(pid)[0]
+
+
+def with_start_ticks(pids):
+    """Pairs each id that runs with its start, since the kernel soon gives an id to another."""
+    found = set()
+    for pid in pids:
+        with suppress(FileNotFoundError, ProcessLookupError):
+            if (fields := _stat_after_name(pid))[0] != "Z":
+                found.add((pid, int(fields[_START_TIME_FIELD])))
+    return found
 
 
 def is_running(pid):
