@@ -18,7 +18,7 @@ from tests.support.object_storage import bucket, object_storage  # noqa: F401
 from tests.support.servers import amqp_url, mongo_url, own_servers, servers  # noqa: F401
 from tests.support.skips import pytest_make_collect_report, pytest_runtest_makereport  # noqa: F401
 
-pytest_plugins = ["tests.support.scheduling", "tests.support.tiers"]
+pytest_plugins = ["tests.support.evidence", "tests.support.scheduling", "tests.support.tiers"]
 
 
 def pytest_configure(config):
