@@ -56,7 +56,7 @@ class IngestHandler:
     async def _was_accepted(self, delivery: Delivery) -> bool:
         """The source is not compared, because reading it may be what crashes the process."""
         fields = _legible_fields(delivery)
-        if (submission_id := as_id(fields.get("submission_id"))) is None:
+        if not (submission_id := as_id(fields.get("submission_id"))):
             return False
         sender = as_id(fields.get("problem_id")), _member_id(fields)
         judgings = await self.store.judgings.of_submission(submission_id)

@@ -316,9 +316,9 @@ class Judgings(WorkRecords[Judging]):
 
     async def submission_ids(self, selection: Selection, *, after: str, limit: int) -> list[str]:
         """Returns, in order, the ids of the submissions that have a judging in the selection."""
-        ids = {"$eq": selection.submission_id} if selection.submission_id else {}
+        ids = {} if selection.submission_id is None else {"$eq": selection.submission_id}
         query: Bson = {"submission_id": ids | {"$gt": after}}
-        if selection.problem_id:
+        if selection.problem_id is not None:
             query["problem_id"] = selection.problem_id
         if selection.failures_only:
             query["ending.status"] = Status.INFRASTRUCTURE_FAILURE
