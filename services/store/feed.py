@@ -17,7 +17,7 @@ from pymongo import IndexModel
 from pymongo.errors import DuplicateKeyError
 
 from judgeline.model.base import Frozen
-from services.store.documents import FORMAT_VERSION, Bson, Collection, Document, now
+from services.store.documents import Bson, Collection, Document, now
 
 _FRESH_SECONDS = 1
 """A writer goes on from its own last page for this long, before retention could pass it."""
@@ -93,9 +93,7 @@ class Feed(Collection[Page]):
             if page is None or page["last"] <= self._durable:
                 return self._durable
             # A page can be read before it is durable. A write that changes nothing waits for that.
-            if (
-                await self._raw.update_one(page, {"$max": {"format": FORMAT_VERSION}})
-            ).matched_count:
+            if (await self._raw.update_one(page, {"$max": {"last": page["last"]}})).matched_count:
                 self._durable = max(self._durable, page["last"])
                 return self._durable
 
