@@ -62,6 +62,7 @@ class Blobs:
         self._objects = Objects(database, object_store)
         bucket = database["large_blobs"].delegate
         self._files = GridFSBucket(bucket.database, bucket.name)
+        self._has_file_indexes = False
 
     async def save(self, data: bytes, *, disposable: bool = False) -> Blob:
         return await asyncio.to_thread(self.put, data, disposable=disposable)
@@ -180,8 +181,10 @@ class Blobs:
 
     def _write_file(self, blob: Blob, content: BinaryIO) -> ObjectId:
         """The driver's own upload gathers 48 MB of chunks, and copies them all to send them."""
-        self._file_documents.create_index([("filename", 1), ("uploadDate", 1)])
-        self._chunk_documents.create_index([("files_id", 1), ("n", 1)], unique=True)
+        if not self._has_file_indexes:
+            self._file_documents.create_index([("filename", 1), ("uploadDate", 1)])
+            self._chunk_documents.create_index([("files_id", 1), ("n", 1)], unique=True)
+            self._has_file_indexes = True
         file_id = ObjectId()
         for number, data in enumerate(iter(partial(content.read, MIB), b"")):
             self._chunk_documents.insert_one({"files_id": file_id, "n": number, "data": data})

@@ -13,7 +13,7 @@ from services.store.judgings import Judging, Judgings, Stage
 RUNS: Bson = {"run.id": {"$exists": True}}
 
 
-class Tally(Frozen):
+class RunCount(Frozen):
     """The runs that agree in their day, their caller's name for the language, and their ending."""
 
     day: str
@@ -63,7 +63,7 @@ class RunRecords(Collection[Judging]):
         waiting = [Stage.BUILD, Stage.SCORE, Stage.EXECUTE]
         return await self._raw.count_documents(RUNS | {"stage": {"$in": waiting}})
 
-    async def tallies(self, adapter: str) -> list[Tally]:
+    async def tallies(self, adapter: str) -> list[RunCount]:
         key = {
             "day": {"$dateToString": {"date": "$ordered_at", "format": "%Y-%m-%d"}},
             "language": "$run.origin.language",
@@ -76,7 +76,7 @@ class RunRecords(Collection[Judging]):
             {"$group": {"_id": key} | sums},
         ]
         groups = await self._raw.aggregate(steps).to_list(None)
-        return [Tally(**group.pop("_id"), **group) for group in groups]
+        return [RunCount(**group.pop("_id"), **group) for group in groups]
 
     async def remove_ended(self, before: datetime) -> int:
         old = {"$lt": before}

@@ -16,7 +16,7 @@ class Refusal(Exception):
 
 
 class Conflict(Refusal):
-    """Its id is taken by a submission with other content."""
+    """The request clashes with what is stored, as when its id is taken by other content."""
 
 
 class TooLarge(Refusal):
