@@ -64,3 +64,16 @@ def test_a_partial_score_is_a_share_of_the_checkers_own_scale(read):
 def test_points_info_that_is_no_number_is_named(read):
     with pytest.raises(ProtocolError, match="quitpi"):
         read(7, "points points_info=pa=1.5,ja=2 d=0.5\n")
+
+
+@pytest.mark.parametrize(
+    ("exit_code", "words", "meaning"),
+    [
+        (7, "points 2 you printed 'x\rpoints 100'", (True, 2, None)),
+        (60, "partially correct (10) you printed 'partially correct (60)'", (True, None, 0.1)),
+        (10, "partially correct (10) you printed 'partially correct (216)'", (True, None, 0.1)),
+        (60, "partially correct (60)partially correct (10) after an echo", (True, None, 0.1)),
+    ],
+)
+def test_a_quoted_line_cannot_change_a_score(read, exit_code, words, meaning):
+    assert read(exit_code, f"{words}\n") == meaning

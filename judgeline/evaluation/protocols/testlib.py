@@ -80,18 +80,20 @@ def _partial_score(report: JuryReport) -> int | None:
 
     `_pc(n)` exits with n, or 50 + n, so only its message tells it from the other exit codes. Debug
     output may stand before that message, and both may quote the solution. So if the exit code's
-    usual message appears too, the usual meaning wins.
+    usual message appears too, the usual meaning wins. Of two scores that fit the code, the lower
+    one counts.
     """
     own_words = _OWN_WORDS.get(report.exit_code)
     if own_words and own_words.search(report.stderr):
         return None
-    scores = map(int, reversed(_PARTIALLY_CORRECT.findall(report.stderr)))
-    return next((n for n in scores if (report.exit_code - n) % 256 in (0, 50)), None)
+    scores = map(int, _PARTIALLY_CORRECT.findall(report.stderr))
+    return min((n for n in scores if (report.exit_code - n) % 256 in (0, 50)), default=None)
 
 
 def _points_in(stderr: bytes) -> float:
     """Read the points from the last line that has any, since testlib prints its result last."""
-    found = next(filter(None, map(_POINTS_WORDS.search, reversed(stderr.splitlines()))), None)
+    # A carriage return ends no line here, since one that is quoted from the solution may hold it.
+    found = next(filter(None, map(_POINTS_WORDS.search, reversed(stderr.split(b"\n")))), None)
     if not found and b"points_info=" in stderr:
         raise ProtocolError("gave quitpi something other than a number of points")
     return score_in(found[1] if found else b"")
