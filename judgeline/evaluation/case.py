@@ -27,6 +27,8 @@ from judgeline.sandbox.interface import (
 )
 
 OPERATOR_EXCERPT_BYTES = 512
+_MAX_STEM_BYTES = 255 - len(".out")
+"""A JSON test's name is free text, and may be too long for a file's."""
 
 _STEP_FILE = f"{SCRATCH}/first_step"
 
@@ -80,7 +82,8 @@ class Case(ExitStack):
     @property
     def file_stem(self) -> str:
         """The name, without an extension, under which a jury program finds the test's files."""
-        return self.test.name.rpartition("/")[2]
+        stem = self.test.name.rpartition("/")[2]
+        return stem if len(stem.encode()) <= _MAX_STEM_BYTES else "test"
 
     def data_files(self, answer_suffix: str) -> tuple[Mount, Mount]:
         """Return the input and the answer for a jury program. A missing one is an empty file."""

@@ -75,3 +75,9 @@ def test_only_python_is_taken_unless_the_problem_says_otherwise(judge):
     refused = judge(source, file_name="a.c")
     assert ("not allowed" in refused["detail"], refused["cause"]) == (True, "policy_violation")
     assert judge(source, file_name="a.c", languages=["c"])["verdict"] == "accepted"
+
+
+def test_a_checker_runs_on_a_test_whose_name_is_too_long_for_a_file(judge):
+    tests = [TESTS[0] | {"name": "長" * 84}]
+    checker = "def check(input, output, expected): return output.strip() == expected"
+    assert judge("print('a b')", tests, checker=checker)["verdict"] == "accepted"
