@@ -289,3 +289,8 @@ def test_the_command_scores_a_folder(tmp_path, options, score):
     arguments = ["judge", str(folder), str(source), "--time-limit", "10", "--json", *options]
     result = json.loads(CliRunner().invoke(judgeline, arguments).stdout)
     assert (result["verdict"], result["score"], result["max_score"]) == ("wrong_answer", score, 100)
+
+
+def test_a_flat_packages_input_validator_gets_every_test(load_files):
+    (validator,) = load_files(FLAT | {"input_validators/v.py": "exit(42)"}).input_validators
+    assert [call.tests for call in validator.calls] == [(1, 2, 3)]

@@ -100,6 +100,7 @@ class DataReader:
         ordinals: dict[str, list[int]] = {}
         for ordinal, flat in enumerate(tests, start=1):
             ordinals.setdefault("sample" if flat.is_sample else "secret", []).append(ordinal)
+            self.validator_arguments.append(None)
             self.tests.append(
                 Test(
                     name=flat.name,
