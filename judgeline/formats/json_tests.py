@@ -14,6 +14,7 @@ from judgeline.files.saved_text import clean_string
 from judgeline.formats.json_checker import checker_from
 from judgeline.formats.json_file import read_json
 from judgeline.formats.json_signature import MetaData
+from judgeline.formats.limits import MAX_TESTS
 from judgeline.formats.root import MAX_SETTINGS_BYTES, PackageRoot, shown
 from judgeline.formats.settings import LenientKeys
 from judgeline.functions.values import Misfit, read_call, read_expected
@@ -29,7 +30,6 @@ from judgeline.model.verdict import FOUR_VERDICTS, LIMITS_FIRST
 from judgeline.toolchains.catalog import Catalog
 
 MAX_FILE_BYTES = 64 * MIB
-MAX_TESTS = 100_000
 MIN_TIME_MS, MAX_TIME_MS = 100, 10_000
 MIN_MEMORY_MIB, MAX_MEMORY_MIB = 32, 512
 MAX_FUNCTION_SOURCE_BYTES = MIB

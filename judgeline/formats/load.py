@@ -7,8 +7,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Unpack
 
-from pydantic import ValidationError
-
 from judgeline.errors import InputError, PackageError
 from judgeline.files.archives import PACKAGE_ARCHIVE, is_zip, unpack
 from judgeline.files.blobs import BlobFolder
@@ -16,14 +14,12 @@ from judgeline.files.temporary import temporary_folder
 from judgeline.formats.contest import find_contest
 from judgeline.formats.foreign import SNIFFED_BYTES, refuse_foreign, refuse_fps
 from judgeline.formats.json_tests import holds_json_tests, load_json_tests
+from judgeline.formats.limits import with_limits
 from judgeline.formats.options import FolderKeywords, FolderOptions
 from judgeline.formats.plan import Plan
 from judgeline.formats.root import MAX_FOLDER_DEPTH, PackageRoot, shown
 from judgeline.formats.settings import CONFIG, blaming, read_yaml
-from judgeline.model.base import MIB, first_mistake
-from judgeline.model.limits import LimitOverride
 from judgeline.model.package import Package
-from judgeline.model.problem import Problem
 from judgeline.model.settings import JudgeSettings
 from judgeline.toolchains.catalog import Catalog
 from judgeline.toolchains.included import readable_code
@@ -260,46 +256,3 @@ def _load_unmarked(
         f"is not a problem package: it has none of {', '.join(MARKERS)}, and no tests such as "
         "1.in with 1.out. JSON tests are given as the .json file itself",
     )
-
-
-def with_limits(
-    package: Package, time_ms: int | None = None, memory_bytes: int | None = None
-) -> Package:
-    """Replace the package's limits, for every test and language, with those that are given."""
-    try:
-        chosen = LimitOverride(time_ms=time_ms, memory_bytes=memory_bytes)
-    except ValidationError as error:
-        raise InputError(f"the limit {first_mistake(error)}") from error
-    if time_ms or memory_bytes:
-        phases = [
-            phase.replace(problem=_held_to(phase.problem, chosen)) for phase in package.phases
-        ]
-        package = package.replace(phases=phases)
-    return package.replace(time_limit_rule=None) if time_ms else package
-
-
-def _held_to(problem: Problem, chosen: LimitOverride) -> Problem:
-    _check_range(problem, chosen)
-    cleared = dict.fromkeys(chosen.model_dump(exclude_none=True))
-    return problem.replace(
-        limits=problem.limits.overridden_by(chosen),
-        language_limits={
-            language: own.replace(**cleared) for language, own in problem.language_limits.items()
-        },
-        tests=[
-            test.replace(limits=test.limits.replace(**cleared)) if test.limits else test
-            for test in problem.tests
-        ],
-    )
-
-
-def _check_range(problem: Problem, chosen: LimitOverride) -> None:
-    if (allowed := problem.limit_range) is None:
-        return
-    for name, value, (least, greatest), unit, size in (
-        ("time", chosen.time_ms, allowed.time_ms, "s", 1000),
-        ("memory", chosen.memory_bytes, allowed.memory_bytes, "MiB", MIB),
-    ):
-        if value is not None and not least <= value <= greatest:
-            span = f"{least / size:g} to {greatest / size:g} {unit}"
-            raise InputError(f"this type of problem allows a {name} limit of {span}")

@@ -13,7 +13,6 @@ from judgeline.formats.root import shown
 from judgeline.model.files import Blob, File
 from judgeline.model.program import Program
 
-MAX_TESTS = 100_000
 RUN_GENERATE = "`judgeline generate PROBLEM --out DIR` writes a complete copy of the package"
 """Every refusal of a package whose tests we could generate says this."""
 
@@ -86,8 +85,3 @@ def words_of(command: str, file: str) -> tuple[str, ...]:
     except ValueError as error:
         cause = f"cannot read the command {command[:200]!r}: {str(error).lower()}"
         raise PackageError(shown(file), shown(cause)) from error
-
-
-def check_test_count(count: int, file: str) -> None:
-    if count > MAX_TESTS:
-        raise PackageError(file, f"has more than {MAX_TESTS:,} tests")

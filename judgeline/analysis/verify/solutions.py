@@ -9,7 +9,7 @@ from judgeline.analysis.verify.caching_judge import CachingJudge, with_margin
 from judgeline.analysis.verify.jury_check import check_jury
 from judgeline.analysis.verify.side_by_side import side_by_side
 from judgeline.analysis.verify.subtasks import SubtaskCheck
-from judgeline.formats.load import with_limits
+from judgeline.formats.limits import with_limits
 from judgeline.judge import Judge
 from judgeline.model.base import Frozen
 from judgeline.model.limits import LONGEST_LIMIT_MS

@@ -9,9 +9,10 @@ from judgeline.formats.bare.others import find_solutions, refuse_unread
 from judgeline.formats.bare.pairs import find_pairs
 from judgeline.formats.foreign import refuse_foreign
 from judgeline.formats.kattis.programs import Constants, KattisPrograms
+from judgeline.formats.limits import output_limit_bytes
 from judgeline.formats.options import FolderOptions
 from judgeline.formats.root import MAX_FOLDER_DEPTH, NEEDS_A_COPY, PackageRoot, shown
-from judgeline.model.base import GIB, MIB
+from judgeline.model.base import MIB
 from judgeline.model.evaluation import Compare, Tokens
 from judgeline.model.limits import Limits
 from judgeline.model.package import Package, Phase
@@ -21,7 +22,6 @@ from judgeline.toolchains.catalog import Catalog
 
 MAX_ENTRIES = 500_000
 DEFAULT_MEMORY_BYTES = 256 * MIB
-_USUAL_OUTPUT_BYTES = 64 * MIB
 _MADE_BY_TOOLS = ("__pycache__", "node_modules", "venv", "cmake-build-debug", "$RECYCLE.BIN")
 
 
@@ -55,7 +55,6 @@ def load_bare(
         )
         for pair, worth in worths.items()
     )
-    longest_answer_bytes = max(test.answer.size_bytes for test in tests if test.answer)
     problem = Problem(
         tests=tests,
         scoring=scoring,
@@ -63,7 +62,7 @@ def load_bare(
         limits=Limits(
             time_ms=time_limit_ms,
             memory_bytes=DEFAULT_MEMORY_BYTES,
-            output_bytes=min(max(_USUAL_OUTPUT_BYTES, 2 * longest_answer_bytes), 4 * GIB),
+            output_bytes=output_limit_bytes(tests),
         ),
         takes=ProgramSpec(input_file=options.input_file, output_file=options.output_file),
     )

@@ -15,9 +15,9 @@ from judgeline.formats.bare.names import (
     pieces_of,
     read_path,
 )
+from judgeline.formats.limits import MAX_TESTS
 from judgeline.formats.root import PackageRoot, shown
 
-MAX_TESTS = 100_000
 _FOLDER_OF_ONE_TEST = re.compile(r"(test[-_ ]?case|test|case|tc|t)?[-_ ]?\d+([-_.]\d+)?", re.I)
 _EXECUTABLES = (b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe", b"MZ\x90\0")
 

@@ -6,7 +6,6 @@ from pydantic import Field
 
 from judgeline.errors import PackageError
 from judgeline.formats.ioi.pipes import UserIo
-from judgeline.formats.ioi.scoring import MAX_TESTS
 from judgeline.formats.ioi.task import (
     PLATFORMS_KEYS,
     Decimals,
@@ -16,6 +15,7 @@ from judgeline.formats.ioi.task import (
     Seconds,
     TaskName,
 )
+from judgeline.formats.limits import MAX_TESTS
 from judgeline.formats.root import PackageRoot
 from judgeline.formats.settings import LenientKeys, read_yaml
 from judgeline.model.evaluation import MAX_PROCESSES

@@ -6,13 +6,12 @@ from math import fsum
 from typing import Literal
 
 from judgeline.errors import PackageError
+from judgeline.formats.limits import MAX_TESTS
 from judgeline.formats.root import shown
 from judgeline.model.groups import Group, ScoreFold
 from judgeline.model.problem import Test, Visibility
 from judgeline.scoring.points import rounded
 
-MAX_TESTS = 100_000
-"""A test counts once for each subtask that holds it."""
 MAX_SUBTASKS = 1000
 ROOT = ""
 """The name of the root group, which no subtask can have."""

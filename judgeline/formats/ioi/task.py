@@ -9,6 +9,7 @@ from pydantic import Field
 
 from judgeline.formats.ioi.programs import MACROS, IoiPrograms
 from judgeline.formats.ioi.scoring import Scoring
+from judgeline.formats.limits import output_limit_bytes
 from judgeline.formats.root import shown
 from judgeline.model.base import GIB, MIB
 from judgeline.model.evaluation import Checker, Communication, Compare, JuryProgram, TokenLines
@@ -38,7 +39,6 @@ _FEEDBACK = {
 }
 _UNSTATED_TIME_S = 60
 _UNSTATED_MEMORY_BYTES = 2 * GIB
-_LEAST_OUTPUT_BYTES = 64 * MIB
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -119,8 +119,7 @@ class Task:
         return Checker(programs=(self.checker,)) if self.checker else Compare(rule=TokenLines())
 
     def _limits(self) -> Limits:
-        longest_bytes = max(t.answer.size_bytes if t.answer else 0 for t in self.tests.values())
-        roomy_bytes = min(max(_LEAST_OUTPUT_BYTES, 2 * longest_bytes), MAX_OUTPUT_BYTES)
+        roomy_bytes = output_limit_bytes(self.tests.values())
         return Limits(
             time_ms=round((self.time_limit_s or _UNSTATED_TIME_S) * 1000),
             memory_bytes=self.memory_bytes or _UNSTATED_MEMORY_BYTES,

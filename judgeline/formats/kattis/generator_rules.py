@@ -10,7 +10,7 @@ from typing import Any
 from judgeline.errors import PackageError
 from judgeline.formats.kattis.generators import GENERATORS_FILE, KEYS_OF_A_TEST
 from judgeline.formats.kattis.group_settings import GROUP_FILES
-from judgeline.formats.plan import MAX_TESTS, check_test_count
+from judgeline.formats.limits import MAX_TESTS, check_test_count
 from judgeline.formats.root import PackageRoot, shown
 from judgeline.formats.settings import pass_over
 

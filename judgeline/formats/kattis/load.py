@@ -16,8 +16,9 @@ from judgeline.formats.kattis.programs import Constants, KattisPrograms
 from judgeline.formats.kattis.rules import SolutionRules
 from judgeline.formats.kattis.solutions import SolutionReader, SolutionSource, find_sources
 from judgeline.formats.kattis.validators import read_validators
+from judgeline.formats.limits import output_limit_bytes
 from judgeline.formats.root import PackageRoot, shown
-from judgeline.model.base import GIB, KIB, MIB
+from judgeline.model.base import KIB, MIB
 from judgeline.model.evaluation import Checker, Compare, Interactor
 from judgeline.model.groups import Group
 from judgeline.model.limits import Limits
@@ -94,8 +95,7 @@ def load_kattis(
 
 def _limits(metadata: ProblemYaml, tests: list[Test]) -> Limits:
     stated = metadata.limits
-    longest_answer_bytes = max(test.answer.size_bytes for test in tests if test.answer)
-    roomy_bytes = min(max(_USUAL_OUTPUT_BYTES, 2 * longest_answer_bytes), 4 * GIB)
+    roomy_bytes = output_limit_bytes(tests, _USUAL_OUTPUT_BYTES)
     return Limits(
         time_ms=round(stated.time_limit * 1000) if stated.time_limit else _UNTIL_DERIVED_MS,
         memory_bytes=stated.memory * MIB,

@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 from pydantic import Field, StrictBool, StrictFloat, StrictInt, StrictStr
 
 from judgeline.errors import PackageError
-from judgeline.formats.plan import check_test_count
+from judgeline.formats.limits import check_test_count
 from judgeline.formats.root import PackageRoot, shown
 from judgeline.formats.settings import LenientKeys, pass_over
 from judgeline.model.files import RelativePath

@@ -3,10 +3,11 @@
 from judgeline.errors import PackageError
 from judgeline.formats.library_checker.info import Info, ListedSolution, read_info
 from judgeline.formats.library_checker.programs import MODEL_SOLUTION, LibraryCheckerPrograms
+from judgeline.formats.limits import output_limit_bytes
 from judgeline.formats.plan import RUN_GENERATE
 from judgeline.formats.root import PackageRoot, shown
 from judgeline.formats.validators import input_validator
-from judgeline.model.base import GIB, MIB
+from judgeline.model.base import GIB
 from judgeline.model.evaluation import Checker, JuryProgram, JuryProtocol
 from judgeline.model.files import Blob
 from judgeline.model.groups import Group
@@ -19,7 +20,6 @@ from judgeline.toolchains.catalog import Catalog
 
 _MEMORY_BYTES = GIB
 """The site has one memory limit for all its problems, so none states it."""
-_USUAL_OUTPUT_BYTES = 64 * MIB
 # The format's own tool limits neither memory nor output, so those failures go by other names.
 _VERDICTS = {
     "WA": (Verdict.WRONG_ANSWER, Verdict.OUTPUT_LIMIT),
@@ -33,7 +33,6 @@ def load_library_checker(root: PackageRoot, catalog: Catalog) -> Package:
     tests = [_test(root, name) for name in info.test_names()]
     programs = LibraryCheckerPrograms(root, info, catalog)
     programs.check_common()
-    longest_answer_bytes = max((test.answer.size_bytes for test in tests if test.answer), default=0)
     checker = JuryProgram(program=programs.needed(info.checker), protocol=JuryProtocol.TESTLIB)
     problem = Problem(
         tests=tuple(tests),
@@ -42,7 +41,7 @@ def load_library_checker(root: PackageRoot, catalog: Catalog) -> Package:
         limits=Limits(
             time_ms=round(info.timelimit * 1000),
             memory_bytes=_MEMORY_BYTES,
-            output_bytes=min(max(_USUAL_OUTPUT_BYTES, 2 * longest_answer_bytes), 4 * GIB),
+            output_bytes=output_limit_bytes(tests),
         ),
     )
     calls = ((ordinal, ()) for ordinal in range(1, len(tests) + 1))

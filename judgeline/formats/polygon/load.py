@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from xml.etree.ElementTree import Element
 
 from judgeline.errors import PackageError
-from judgeline.formats.plan import RUN_GENERATE, check_test_count
+from judgeline.formats.limits import check_test_count, output_limit_bytes
+from judgeline.formats.plan import RUN_GENERATE
 from judgeline.formats.polygon.document import (
     FILE,
     attribute,
@@ -97,6 +98,7 @@ def _problem(root: PackageRoot, judging: Element, programs: PolygonPrograms) -> 
         limits=Limits(
             time_ms=whole_number(testset, "time-limit"),
             memory_bytes=whole_number(testset, "memory-limit"),
+            output_bytes=output_limit_bytes(tests),
         ),
         takes=spec,
         precedence=EARLY_REFUSAL_FIRST if interactive else LIMITS_FIRST,

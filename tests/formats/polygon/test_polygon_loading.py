@@ -135,3 +135,8 @@ def test_a_bad_package_is_refused_with_the_cause(load, files, message):
 def test_a_checker_that_counts_past_100_has_the_scale_of_codeforces(load, call, full):
     files = polygon(checker="files/c.cpp") | {"files/c.cpp": f'quitf({call}, "of %d", 150);'}
     assert load(files).problem.evaluation.programs[0].full_partial_score == full
+
+
+def test_the_output_limit_leaves_room_for_a_long_answer(load):
+    problem = load(polygon() | {"tests/02.a": b"7" * (33 * MIB - 1) + b"\n"}).problem
+    assert problem.limits.output_bytes == 66 * MIB
