@@ -39,6 +39,8 @@ class Backup(NamedTuple):
 @contextmanager
 def open_backup(path: Path) -> Iterator[Backup]:
     """Damage that is found inside the block raises `InputError` too."""
+    if not path.is_file():
+        raise InputError(f"{path} is no regular file. A backup cannot be read from a pipe")
     try:
         with zipfile.ZipFile(path) as archive:
             if MANIFEST not in archive.namelist():

@@ -3,6 +3,7 @@
 import asyncio
 import io
 import json
+import os
 import stat
 import zipfile
 from contextlib import closing, contextmanager
@@ -161,6 +162,14 @@ def test_a_file_that_appears_during_a_backup_is_not_replaced(tmp_path):
     with pytest.raises(InputError, match="exists"), _new_file(path):
         path.write_text("another backup")
     assert [each.read_text() for each in tmp_path.iterdir()] == ["another backup"]
+
+
+def test_a_backup_in_a_pipe_is_not_called_damaged(tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    held_open = os.open(pipe, os.O_RDWR)
+    with pytest.raises(InputError, match="from a pipe"), open_backup(pipe):
+        pass
+    os.close(held_open)
 
 
 def test_blobs_move_between_the_database_and_object_storage(bucket, old_url, new_url, tmp_path):
