@@ -33,7 +33,7 @@ class Compiler:
         products.mkdir()
         log = self._compile(toolchain.build, layout, products) if toolchain.build else ""
         if toolchain.keeps_sources:
-            _write(products, layout.contents, layout.executables)
+            _add_sources(products, layout, log)
         _check_products(products, log)
         entry = layout.entry_file
         if toolchain.entry and toolchain.entry.kind == "class":
@@ -101,6 +101,14 @@ class Compiler:
         return self.step.run(
             spec, "the program does not compile", products, runs_source=build.runs_source
         )
+
+
+def _add_sources(products: Path, layout: Layout, log: str) -> None:
+    """A build that runs the program's own code may have left anything among its products."""
+    try:
+        _write(products, layout.contents, layout.executables)
+    except (FileExistsError, IsADirectoryError, NotADirectoryError):
+        raise BuildFailure("the build made a file or folder in a source's place", log) from None
 
 
 def _check_products(folder: Path, log: str) -> None:

@@ -167,6 +167,14 @@ def test_code_that_kills_its_own_build_is_a_compilation_error(builder):
 
 
 @pytest.mark.extended
+@pytest.mark.parametrize("made", ["main.pl/a", "lib", "lib/deep"])
+def test_code_that_builds_over_its_own_sources_is_a_compilation_error(builder, made):
+    writes = f"mkdir -p $(dirname /tmp/out/{made}); touch /tmp/out/{made}"
+    files = {"main.pl": f"BEGIN {{ system '{writes}' }}", "lib/deep/er/Own.pm": "1;"}
+    assert "in a source's place" in build(builder, "perl", files).detail
+
+
+@pytest.mark.extended
 def test_numpy_and_scipy_work_on_one_thread(builder):
     source = """
 import os, numpy, scipy.linalg, sortedcontainers
