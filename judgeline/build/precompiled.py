@@ -24,7 +24,6 @@ from judgeline.model.limits import BuildLimits
 from judgeline.model.settings import JudgeSettings
 from judgeline.sandbox.interface import Mount, Sandbox
 from judgeline.toolchains import installation
-from judgeline.toolchains.installation import is_due
 from judgeline.toolchains.record import Command, PrecompiledHeader, Toolchain
 
 FOLDER = "/precompiled"
@@ -63,7 +62,7 @@ class PrecompiledHeaders:
         if lease := self._cache.find(key):
             return lease
         with suppress(BuildFailure, OSError):
-            if is_due(self._root / f"{key}.wanted", _PAYING_BUILD):
+            if installation.is_due(self._root / f"{key}.wanted", _PAYING_BUILD):
                 return self._cache.try_to_make(key, partial(self._fill, toolchain, recipe, step))
         return None
 

@@ -5,8 +5,10 @@ The installer runs in a process of its own, because it takes more memory than a 
 inherits the file lock, so nobody clears a folder that a killed judge's installer still writes to.
 """
 
+import ctypes
 import hashlib
 import json
+import os
 import platform
 import shutil
 import subprocess
@@ -94,12 +96,27 @@ def ensure_environment(
             if not is_installed(prefix):
                 shutil.rmtree(prefix, ignore_errors=True)
                 _install_in_child(name, prefix, downloads, seen_at or str(prefix), specs, held_lock)
-                (prefix / _COMPLETE).touch()
+                mark_finished(prefix / _COMPLETE)
     except OSError as error:
         raise HostError(
             "install_failed", f"cannot install {name}: {error.strerror}", private=str(error)
         ) from error
     return prefix
+
+
+def mark_finished(mark: Path) -> None:
+    """Create the file that says that some work is finished, once that work is on the disk.
+
+    A power cut could otherwise keep the mark and leave a header or a module empty, and right
+    programs would be blamed for that.
+    """
+    folder = os.open(mark.parent, os.O_DIRECTORY)
+    try:
+        if ctypes.CDLL(None, use_errno=True).syncfs(folder) < 0:
+            raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+    finally:
+        os.close(folder)
+    mark.touch()
 
 
 def packages_of(

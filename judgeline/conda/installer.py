@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import rattler
+from rattler.package_cache import PackageCache, ValidationMode
 
 from judgeline.conda.environments import CHANNEL, LockFile
 
@@ -29,9 +30,12 @@ async def _install(lock_json: str, prefix: str, downloads: str, seen_at: str, *s
         records = [_record(path, sha256) for path, sha256 in lock.packages.items()]
     else:
         records = await solve(specs, host, Path(downloads))
-    # rattler refuses a download whose hash differs from the record's.
-    packages = Path(downloads, "packages")
-    await rattler.install(records, prefix, cache_dir=packages, alternative_target_prefix=seen_at)
+    # rattler refuses a download whose hash differs from the record's. A package that it has already
+    # unpacked is checked too, since a power cut can leave its files empty.
+    cache = PackageCache.new_layered(
+        [Path(downloads, "packages")], validation_mode=ValidationMode.full()
+    )
+    await rattler.install(records, prefix, package_cache=cache, alternative_target_prefix=seen_at)
 
 
 def _require(needs: Sequence[str], host: Sequence[rattler.GenericVirtualPackage]) -> None:

@@ -9,7 +9,6 @@ from functools import cache
 from pathlib import Path
 
 from judgeline.conda import environments
-from judgeline.conda.environments import announced
 from judgeline.errors import HostError
 from judgeline.files.locks import file_lock
 from judgeline.files.text import readable
@@ -61,14 +60,14 @@ def optimise(environment: Environment) -> None:
 def optimise_if_due(environment: Environment) -> None:
     """Count a build, and run the optimising script once it is due.
 
-    A failure only leaves builds slower.
+    A failure, as in a folder that is mounted read-only, only leaves builds slower.
     """
     if not environment.optimise:
         return
     install(environment)
     mark = _mark(environment, environment.optimise)
-    if not mark.exists() and is_due(mark.with_suffix(".wanted"), _OPTIMISING_BUILD):
-        with suppress(HostError):
+    with suppress(HostError, OSError):
+        if not mark.exists() and is_due(mark.with_suffix(".wanted"), _OPTIMISING_BUILD):
             optimise(environment)
 
 
@@ -136,11 +135,11 @@ def _mark(environment: Environment, script: str) -> Path:
 def _run_once(environment: Environment, script: str, activity: str) -> None:
     mark = _mark(environment, script)
     if script and not mark.exists():
-        with announced(activity), file_lock(mark.with_suffix(".lock")) as lock:
+        with environments.announced(activity), file_lock(mark.with_suffix(".lock")) as lock:
             if not mark.exists():
                 _write_files(environment)
                 _run(environment, script, lock)
-                mark.touch()
+                environments.mark_finished(mark)
 
 
 def _write_files(environment: Environment) -> None:

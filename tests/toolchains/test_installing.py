@@ -1,6 +1,8 @@
-"""Real installs of one small package, each into a cache of its own."""
+"""Real installs of small packages, each into a cache of its own."""
 
+import errno
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -82,6 +84,18 @@ def test_an_install_that_was_killed_starts_again_from_nothing():
     assert not (folder / "half-written").exists()
 
 
+def test_a_download_that_a_power_cut_emptied_is_fetched_again(tmp_path):
+    # This cache has downloads of its own, since the shared ones must not be damaged.
+    lua = (tmp_path / "own", "lua", ("lua=5.4.8",))
+    folder = environments.ensure_environment(*lua)
+    (header,) = (tmp_path / "own" / "downloads").glob("packages/lua-*/include/lua.h")
+    text = header.read_text()
+    header.write_text("")
+    shutil.rmtree(folder)
+    environments.ensure_environment(*lua)
+    assert (folder / "include/lua.h").read_text() == text != ""
+
+
 def test_a_script_that_outlives_its_killed_judge_is_waited_for():
     script = "mkdir busy; timeout 120 sh -c 'until [ -e gate ]; do sleep 0.02; done'; rmdir busy"
     environment = small(prepare=script)
@@ -128,6 +142,17 @@ def test_the_tenth_build_optimises_and_a_failure_there_fails_no_build():
         installation.optimise_if_due(environment)
         seen.append(tries.stat().st_size)
     assert seen == [0] * 9 + [1] * 10 + [2] * 11
+
+
+def test_a_folder_that_cannot_be_written_fails_no_build(monkeypatch):
+    def refuse(*_):
+        raise OSError(errno.EROFS, "Read-only file system")
+
+    environment = small(optimise="touch optimised")
+    folder = installation.install(environment)
+    monkeypatch.setattr(installation, "is_due", refuse)
+    installation.optimise_if_due(environment)
+    assert not (folder / "optimised").exists()
 
 
 def test_slow_work_keeps_saying_so(capsys):
