@@ -18,7 +18,7 @@ from examples.demo import MARATHON_MEMBERS, PROBLEMS, SOLUTIONS
 from services.stages import STAGES
 from tests.deployment.live import images
 from tests.deployment.live.over_limits import OVER_LIMITS
-from tests.deployment.programs import from_conda
+from tests.deployment.programs import from_conda, output_of
 from tests.deployment.prometheus import Prometheus
 from tests.support.pipeline import EXAMPLES, submission
 from tests.support.up import eventually, run_judgeline
@@ -27,6 +27,20 @@ pytestmark = pytest.mark.timeout(3600)
 
 URL = "http://127.0.0.1:8080"
 RESTORE = "cat >/scratch/backup.zip && judgeline restore /scratch/backup.zip"
+
+FACTORISERS = {
+    "java21": """class Main { public static void main(String[] none) {
+        long number = new java.util.Scanner(System.in).nextLong(), factor = 2;
+        while (number % factor != 0) factor++;
+        System.out.println(factor + " " + number / factor); } }""",
+    "kotlin": """fun main() { val number = readln().trim().toLong(); var factor = 2L
+        while (number % factor != 0L) factor++
+        println("$factor ${number / factor}") }""",
+    "csharp-net10": """long number = long.Parse(Console.ReadLine()), factor = 2;
+        while (number % factor != 0) factor++;
+        Console.WriteLine($"{factor} {number / factor}");""",
+}
+PRINTS_MAPS = 'fun main() = print(java.io.File("/proc/self/maps").readText())'
 
 
 class Compose:
@@ -49,6 +63,9 @@ class Compose:
         listed = map(json.loads, self("ps", "--all", "--format=json").splitlines())
         return {each["Service"]: each for each in listed}
 
+    def volumes(self):
+        return set(output_of("docker", "volume", "ls", "--quiet", env=self.env).split())
+
     def client(self, *arguments):
         env = {"JUDGELINE_URL": URL, "JUDGELINE_TOKEN": self.env["JUDGELINE_TOKEN"]}
         done = run_judgeline(*arguments, "--json", env=env)
@@ -65,6 +82,9 @@ class Compose:
 
     def result(self, submission_id):
         return self.status(submission_id, wait=60)
+
+    def languages(self):
+        return {each["id"] for each in self.http.get("/v1/languages").json()["languages"]}
 
     def _is_ready(self):
         try:
@@ -127,8 +147,27 @@ def test_the_languages_on_offer_are_the_images_and_each_works(compose):
     listed = json.loads(compose(*toolchains))["toolchains"]
     held = {each["id"] for each in listed if each["installed"]}
     compose(*toolchains, "install", *held)
-    offered = {each["id"] for each in compose.http.get("/v1/languages").json()["languages"]}
-    assert offered == held - {"build-script"}
+    assert compose.languages() == held - {"build-script"}
+
+
+def skip_without(compose, language):
+    if language not in compose.languages():
+        pytest.skip(f"TOOLCHAINS leaves out {language}")
+
+
+@pytest.mark.parametrize("language", FACTORISERS)
+def test_a_managed_runtime_judges(compose, language):
+    skip_without(compose, language)
+    result = compose.result(compose.submit("factor", FACTORISERS[language], language))
+    assert result["verdict"] == "accepted", result
+
+
+def test_the_jvm_accepts_the_class_archives_that_the_image_holds(compose):
+    # It refuses an archive silently, as when a layer has changed the date of a JAR.
+    skip_without(compose, "kotlin")
+    request = {"language": "kotlin", "source": PRINTS_MAPS}
+    run = compose.http.post("/v1/runs", params={"wait": 60}, json=request).json()
+    assert set(re.findall(r"\w+\.jsa", json.dumps(run))) == {"runs.jsa", "library.jsa"}, run
 
 
 async def test_a_platform_submits_as_its_own_broker_user(compose):
@@ -171,6 +210,9 @@ def test_stages_stop_cleanly_and_waiting_work_outlives_the_containers(compose):
     waiting = send_right_answer(compose)
     compose("stop")
     assert {compose.containers()[stage]["ExitCode"] for stage in STAGES} == {0}
+    volumes = compose.volumes()
+    compose("rm", "--force", "--volumes")
+    assert len(volumes - compose.volumes()) == len(STAGES)  # Each had a /scratch of its own.
     compose("down")
     compose.up()
     assert compose.result(waiting)["verdict"] == "accepted"
