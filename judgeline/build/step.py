@@ -29,6 +29,8 @@ from judgeline.sandbox.interface import (
 _TRIES = 3
 _MORE_WALL_MS_PER_TRY = 15_000
 _THRASHING_SHARE = 0.9
+_PASSED = "the build passed its"
+_TIME_LIMIT = "time limit"
 _SCRATCH_FULL = re.compile(r"no space left on device|file size limit exceeded", re.IGNORECASE)
 # The pattern is anchored, because a compiler also quotes the source, which may say the same.
 _HEAP_FULL = re.compile(
@@ -161,7 +163,7 @@ class BuildStep:
         if failed and (facts.out_of_memory or _HEAP_FULL.search(log)):
             return f"memory limit of {size_in_words(self.limits.memory_bytes)}"
         if facts.stopped or facts.cpu_ms > self.limits.time_ms:
-            return f"time limit of {self.limits.time_ms / 1000:g} s"
+            return f"{_TIME_LIMIT} of {self.limits.time_ms / 1000:g} s"
         if failed and _SCRATCH_FULL.search(log):
             return self._product_limit()
         return None
@@ -179,4 +181,9 @@ def _was_killed(facts: RunFacts, log: str) -> bool:
 
 
 def _over_limit(limit: str, log: str) -> BuildFailure:
-    return BuildFailure(f"the build passed its {limit}", log, at_limit=True)
+    return BuildFailure(f"{_PASSED} {limit}", log, at_limit=True)
+
+
+def ran_out_of_time(detail: str) -> bool:
+    """Return whether this is the detail of a build that passed its time limit."""
+    return detail.startswith(f"{_PASSED} {_TIME_LIMIT}")

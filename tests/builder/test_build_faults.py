@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pytest
 
-from judgeline.build.step import BuildFailure, BuildStep
+from judgeline.build.step import BuildFailure, BuildStep, ran_out_of_time
 from judgeline.errors import HostError
 from judgeline.model.base import GIB, MIB
 from judgeline.model.limits import BuildLimits
@@ -71,8 +71,9 @@ def test_a_stalled_build_gets_more_than_twice_the_time(sandbox):
     ids=["asleep", "thrashing", "feigning work"],
 )
 def test_a_wait_of_the_programs_own_making_is_refused_at_once(sandbox, change, options):
-    with pytest.raises(BuildFailure, match="time limit of 60 s"):
+    with pytest.raises(BuildFailure, match="time limit of 60 s") as raised:
         step_with(Misreporting(sandbox, CRAWLED | change), **options)
+    assert ran_out_of_time(raised.value.rejection.detail)
 
 
 def test_a_compiler_whose_child_was_killed_is_repeated(sandbox):

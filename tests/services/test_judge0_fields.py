@@ -236,6 +236,11 @@ def test_a_build_that_takes_too_long_says_so():
     assert result == {"status": 6, "compile_output": b"Compilation time limit exceeded."}
 
 
+def test_a_file_named_after_the_time_limit_is_no_slow_build():
+    detail = "time limit.cpp is damaged UTF-16; save it as UTF-8"
+    assert worded(verdict="compilation_error", detail=detail)["compile_output"] == detail.encode()
+
+
 def test_several_runs_count_up_to_the_first_failure_and_give_their_means():
     wrong = {"verdict": "wrong_answer", "time_ms": 30, "memory_bytes": 3072, "stdout": "b"}
     result = worded({"time_ms": 10}, wrong, {"time_ms": 900})

@@ -11,6 +11,7 @@ from statistics import fmean
 from typing import Any
 
 from contracts.runs import RunStatus
+from judgeline.build.step import ran_out_of_time
 from judgeline.model.base import KIB
 from judgeline.model.verdict import Verdict
 from judgeline.runs.result import RunTestResult
@@ -130,7 +131,7 @@ def _in_whole_characters(output: bytes, is_truncated: bool) -> bytes:
 
 
 def _refusal_text(status: RunStatus) -> str:
-    if "time limit" in status.detail:
+    if ran_out_of_time(status.detail):
         return "Compilation time limit exceeded."
     says_enough = status.compile_log and "does not compile" in status.detail
     return status.compile_log if says_enough else status.compile_log + status.detail
