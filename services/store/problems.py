@@ -30,8 +30,8 @@ class ProblemRecords(Collection[ProblemRecord]):
     name = "problems"
     document = ProblemRecord
 
-    async def all(self) -> list[ProblemRecord]:
-        return await self._find({}, sort=[("_id", 1)])
+    async def all(self, after_id: str = "") -> list[ProblemRecord]:
+        return await self._find({"_id": {"$gt": after_id}}, sort=[("_id", 1)])
 
     async def record_version(self, problem_id: str, version: int, times: Times) -> None:
         """A problem's record is made only once a version is stored, and with its times at once."""

@@ -89,10 +89,27 @@ def test_to_a_member_a_problem_does_not_exist_before_it_opens(pipeline):
     members = (named, pipeline.client_as("member", member_id))
     for member in members:
         assert answers(member, problem_id) == answers(member, unknown)
-        assert member.get("/v1/problems").json() == {"problems": []}
+        assert member.get("/v1/problems").json() == {"problems": [], "next": None}
     assert pipeline.client_as("platform").get(f"/v1/problems/{problem_id}").json()["samples"]
 
     pipeline.http.patch(f"/v1/problems/{problem_id}", json={"opens_at": OPENS, "closes_at": CLOSES})
     for member in members:
         assert member.get(f"/v1/problems/{problem_id}").json()["samples"]
         assert len(member.get("/v1/problems").json()["problems"]) == 1
+
+
+def test_pages_of_problems_hold_and_name_only_what_a_member_may_see(pipeline):
+    first, hidden, second, last = sorted(new_id("paged") for _ in range(4))
+    for problem_id in (first, second):
+        pipeline.add_problem(sums(1), problem_id)
+    for problem_id in (hidden, last):
+        pipeline.add_problem(sums(1), problem_id, opens_at=tomorrow())
+    member = pipeline.client_as("member", new_id("member"), problems=[first, hidden, second, last])
+
+    def page(**query):
+        reply = member.get("/v1/problems", params=query).json()
+        return [each["problem_id"] for each in reply["problems"]], reply["next"]
+
+    assert page() == ([first, second], None)
+    assert page(limit=1) == ([first], first)
+    assert page(limit=1, after=first) == ([second], None)

@@ -60,6 +60,8 @@ class ProblemDetails(ProblemView):
 
 class ProblemList(Frozen):
     problems: list[ProblemView]
+    next: str | None = None
+    """It is null on the last page."""
 
 
 class ProblemTimes(Frozen):
@@ -72,18 +74,29 @@ class ProblemTimes(Frozen):
 
 
 @router.get("", dependencies=AUTHORS_TOO)
-async def list_problems(deps: Deps, caller: Caller) -> ProblemList:
-    """A member gets the problems that their token names, or else those they have submitted to."""
+async def list_problems(
+    deps: Deps,
+    caller: Caller,
+    after: Annotated[str, Query(description="The `next` of the page before.")] = "",
+    limit: Annotated[
+        int | None, Query(ge=1, description="The size of a page. Without it, all are listed.")
+    ] = None,
+) -> ProblemList:
+    """Lists problems in the order of their ids.
+
+    A member gets the problems that their token names, or else those they have submitted to.
+    """
     store = deps.store
     listed = await problems_listed_for(store, caller)
-    found = [each for each in await store.problems.all() if listed is None or each.id in listed]
-    return ProblemList(
-        problems=[
-            _view(each, await store.versions.newest_or_last(each))
-            for each in found
-            if await may_see_problem(deps, each, caller)
-        ]
-    )
+    page: list[ProblemView] = []
+    for problem in await store.problems.all(after):
+        is_listed = listed is None or problem.id in listed
+        if not (is_listed and await may_see_problem(deps, problem, caller)):
+            continue
+        if len(page) == limit:
+            return ProblemList(problems=page, next=page[-1].problem_id)
+        page.append(_view(problem, await store.versions.newest_or_last(problem)))
+    return ProblemList(problems=page)
 
 
 @router.get("/{problem_id}", dependencies=AUTHORS_TOO)
