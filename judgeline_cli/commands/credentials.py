@@ -70,7 +70,8 @@ def create(
         "email": email,
     }
     made = client.request("POST", "tokens", json=order)
-    note(f"To revoke it: judgeline token revoke {made['token_id']}")
+    where = "" if made["platform"] == DEFAULT_PLATFORM else f" --platform {made['platform']}"
+    note(f"To revoke it: judgeline token revoke {made['token_id']}{where}")
     click.echo(json.dumps(made) if as_json else made["token"])
 
 
@@ -84,7 +85,9 @@ def _parsed(assignment: str) -> object:
 @token_command.command("list")
 @with_client
 def list_tokens(client: Client, as_json: bool) -> None:
-    """List the tokens that have not expired, by id."""
+    """List a platform's tokens that have not expired, by id."""
+    if not as_json and len(client.request("GET", "platforms")["platforms"]) > 1:
+        note("Each platform has its own tokens. To list another's, add --platform NAME.")
     tokens, after = [], ""
     while page := client.request("GET", "tokens", params={"after": after})["tokens"]:
         tokens += page

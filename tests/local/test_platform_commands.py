@@ -59,6 +59,9 @@ def test_a_platform_is_added_changed_and_acted_in(up, tmp_path):
     assert "homework" not in up.run("problem", "list").stdout
     token = up.json("token", "create", "--role", "author", "--platform", "school")
     assert (token["role"], token["platform"]) == ("author", "school")
+    advice = up.run("token", "create", "--role", "author", "--platform", "school").stderr
+    assert up.run(*advice.partition(": judgeline ")[2].split()).stdout == "Revoked.\n"
+    assert "add --platform NAME" in up.run("token", "list").stderr
     unknown = up.run("problem", "list", "--platform", "nowhere")
     assert (unknown.returncode, "no platform 'nowhere'" in unknown.stderr) == (2, True)
 

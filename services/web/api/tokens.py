@@ -130,7 +130,7 @@ async def revoke_token(token_id: str, deps: Deps, caller: Caller) -> None:
     if caller.role is not Role.PLATFORM or (token and token.made_by != caller.id):
         await require_operator(caller)
     if not await deps.store.tokens.revoke(token_id):
-        raise NotFound("There is no such token.")
+        raise NotFound(f"The platform {deps.platform!r} has no token with this id.")
 
 
 def _expiry(order: TokenOrder, maker: Token) -> datetime | None:
