@@ -146,7 +146,10 @@ def connect(data: Path | None, platform: str | None = None) -> Client:
         return Client(endpoints.http_url, endpoints.token, platform)
     url, token = (os.environ.get(f"JUDGELINE_{name}", "").strip() for name in ("URL", "TOKEN"))
     if not (url and token):
-        raise InputError("name the pipeline: --data DIR, or both JUDGELINE_URL and JUDGELINE_TOKEN")
+        raise InputError(
+            "this command talks to a running judge: give --data DIR, the folder of `judgeline up`,"
+            " or set both JUDGELINE_URL and JUDGELINE_TOKEN"
+        )
     return Client(url, token, platform)
 
 

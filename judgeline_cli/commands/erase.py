@@ -6,7 +6,7 @@ import time
 import click
 
 from judgeline_cli.client import Client, Document, with_client
-from judgeline_cli.output.terminal import escape
+from judgeline_cli.output.terminal import escape, note
 
 _POLL_SECONDS = 0.3
 
@@ -20,7 +20,7 @@ def erase_command() -> None:
 
 def _add_subcommand(kind: str, summary: str) -> None:
     @erase_command.command(kind, help=summary)
-    @click.argument("subject", metavar="ID")
+    @click.argument("subject", metavar="NAME" if kind == "platform" else "ID")
     @wait_option
     @with_client
     def erase(client: Client, subject: str, wait: bool, as_json: bool) -> None:
@@ -28,6 +28,10 @@ def _add_subcommand(kind: str, summary: str) -> None:
         # A platform's erasure is kept in `default`, since nothing of the platform remains.
         where = {"platform": "default"} if kind == "platform" else {}
         report_erasure(client, erasure, where, wait=wait, as_json=as_json)
+        if not (wait or as_json):
+            platform = where.get("platform") or click.get_current_context().params["platform"]
+            option = f" --platform {platform}" if platform else ""
+            note(f"To follow it: judgeline erase status {erasure['erasure_id']} --wait{option}")
 
 
 _add_subcommand("member", "Erase a member's submissions and tokens, and all that came of them.")

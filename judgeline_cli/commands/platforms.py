@@ -42,7 +42,8 @@ def add(client: Client, name: str, settings: tuple[str, ...], as_json: bool) -> 
         _await_broker_user(data, name)
         note(f"Its broker user: platform_amqp_urls.{name} in {data / 'endpoints.json'}")
     else:
-        note(f"To make its broker user: judgeline broker-user main --platform {name}")
+        note(f"Its broker user, under `up`: platform_amqp_urls.{name} in endpoints.json")
+        note(f"To make one on your own broker: judgeline broker-user main --platform {name}")
     exchanges = (broker_name(each, name) for each in (IN_EXCHANGE, EVENTS_EXCHANGE))
     note(f"Its exchanges: {', '.join(exchanges)}")
     note(f"To make its token: judgeline token create --role platform --platform {name}")
@@ -113,7 +114,8 @@ def _value(key: str, text: str) -> object:
     try:
         return from_json(os.fsencode(text), allow_inf_nan=False)
     except ValueError as error:
-        raise click.UsageError(f"{key} is not JSON: {error}") from None
+        advice = f"""In a shell, quote it, as in {key}='["a", "b"]'."""
+        raise click.UsageError(f"{key} is not JSON: {error}. {advice}") from None
 
 
 def _await_broker_user(data: Path, name: str) -> None:

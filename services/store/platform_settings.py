@@ -1,7 +1,7 @@
 """The groups of a platform's settings. A setting that is None has its default."""
 
 import base64
-from typing import Annotated, Literal
+from typing import Annotated, Literal, TypeVar
 
 from pydantic import AfterValidator, Field, HttpUrl, PlainSerializer
 
@@ -56,10 +56,12 @@ def _plain_url(text: str) -> str:
 
 _Text = Annotated[str, Field(min_length=1, max_length=2000)]
 _Url = Annotated[_Text, AfterValidator(_plain_url)]
+_T = TypeVar("_T", bound=str)
 # The store dumps Python objects, and so gets the secret. Every reply is JSON, and so does not.
 _Secret = Annotated[
-    _Text, AfterValidator(_is_not_the_mask), PlainSerializer(lambda _: HIDDEN, str, "json")
+    _T, AfterValidator(_is_not_the_mask), PlainSerializer(lambda _: HIDDEN, str, "json")
 ]
+_LongText = Annotated[_Text, Field(min_length=16)]
 _Limit = Annotated[int, Field(ge=0, le=2**53)]
 
 
@@ -78,7 +80,7 @@ class Quotas(Frozen):
 
 class WebhookSettings(Frozen):
     urls: tuple[_Url, ...] | None = Field(default=None, max_length=20)
-    secret: Annotated[_Secret, Field(min_length=16), AfterValidator(_has_a_key)] | None = Field(
+    secret: Annotated[_Secret[_LongText], AfterValidator(_has_a_key)] | None = Field(
         default=None, repr=False, description="Signs each call. It is never shown again."
     )
     events: tuple[WebhookTopic, ...] | None = None
@@ -88,7 +90,7 @@ class MemberApiSettings(Frozen):
     url: _Url
     token_url: _Url
     client_id: _Text
-    client_secret: _Secret = Field(repr=False, description="It is never shown again.")
+    client_secret: _Secret[_Text] = Field(repr=False, description="It is never shown again.")
     audience: _Text | None = None
 
 

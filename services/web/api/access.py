@@ -58,7 +58,8 @@ async def _caller(request: Request, site: SiteDeps, bearer: _Bearer) -> Token:
     if bearer and (token := await site.admit(token_id(bearer.credentials))):
         request.state.caller = token
         return token
-    reason = "The token is unknown, revoked or expired." if bearer else "Send a bearer token."
+    how = "Send a token in the header `Authorization: Bearer TOKEN`."
+    reason = "The token is unknown, revoked or expired." if bearer else how
     raise HTTPException(HTTPStatus.UNAUTHORIZED, reason, {"WWW-Authenticate": "Bearer"})
 
 

@@ -30,7 +30,7 @@ from services.web.api import (
 from services.web.api.access import authenticate
 from services.web.api.bodies import BodyGuard
 from services.web.api.cors import PlatformCors
-from services.web.api.errors import EXPLAINED, explanation, retry_headers
+from services.web.api.errors import EXPLAINED, NotFound, explanation, retry_headers
 from services.web.api.openapi import Error, for_clients
 
 _ROUTERS = (
@@ -80,6 +80,7 @@ def api_app() -> FastAPI:
         # This keeps FastAPI from declaring its own kind of error, which we never send.
         responses={"default": {"model": Error}},
     )
+    app.router.default = _no_route
     app.state.authenticate = authenticate
     app.add_middleware(BodyGuard)
     app.add_middleware(PlatformCors)
@@ -88,6 +89,10 @@ def api_app() -> FastAPI:
     for kind in EXPLAINED:
         app.add_exception_handler(kind, _explain)
     return app
+
+
+async def _no_route(*_: object) -> None:
+    raise NotFound("There is no such route. The API is under /v1, and Judge0's is under /judge0.")
 
 
 async def _explain(_: Request, error: Exception) -> JSONResponse:

@@ -34,6 +34,8 @@ EXPLAINED = (
     OSError,
 )
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EROFS)
+# Pydantic's own words for these mistakes speak of Python, and not of the JSON that was sent.
+_CAUSES = {"extra_forbidden": "unknown key", "tuple_type": 'must be a list, as in ["a", "b"]'}
 
 
 class NotFound(HTTPException):
@@ -57,7 +59,8 @@ def explanation(error: Exception) -> tuple[HTTPStatus, str]:
     if isinstance(error, RequestValidationError):
         first = error.errors()[0]
         place = ".".join(map(str, first["loc"][1:] or first["loc"]))
-        return HTTPStatus.UNPROCESSABLE_ENTITY, f"{place}: {first['msg']}"
+        cause = _CAUSES.get(first["type"]) or first["msg"].removeprefix("Value error, ")
+        return HTTPStatus.UNPROCESSABLE_ENTITY, f"{place}: {cause}"
     if is_outage(error):
         server = next((name for kind, name in _SERVERS if isinstance(error, kind)), "database")
         return HTTPStatus.SERVICE_UNAVAILABLE, f"The {server} is down. Try again."
