@@ -59,11 +59,19 @@ def test_a_platform_is_added_changed_and_acted_in(up, tmp_path):
     assert "homework" not in up.run("problem", "list").stdout
     token = up.json("token", "create", "--role", "author", "--platform", "school")
     assert (token["role"], token["platform"]) == ("author", "school")
-    advice = up.run("token", "create", "--role", "author", "--platform", "school").stderr
-    assert up.run(*advice.partition(": judgeline ")[2].split()).stdout == "Revoked.\n"
-    assert "add --platform NAME" in up.run("token", "list").stderr
     unknown = up.run("problem", "list", "--platform", "nowhere")
     assert (unknown.returncode, "no platform 'nowhere'" in unknown.stderr) == (2, True)
+
+
+def test_the_commands_that_are_advised_work_in_another_platform(up):
+    def follow_advice_of(*command):
+        advice = up.run(*command, "--platform", "club").stderr
+        return up.run(*advice.partition(": judgeline ")[2].split()).stdout
+
+    up.json("platform", "add", "club")
+    assert follow_advice_of("token", "create", "--role", "author") == "Revoked.\n"
+    assert "add --platform NAME" in up.run("token", "list").stderr
+    assert follow_advice_of("platform", "remove", "club").endswith(" is done.\n")
 
 
 async def test_a_platforms_broker_user_ends_with_it_and_a_later_one_inherits_nothing(up):
