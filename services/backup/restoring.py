@@ -68,6 +68,7 @@ async def restore_backup(
     await shared.restores.insert_once(restore)
     for name in await shared.of(DEFAULT_PLATFORM).dump.collection_names() & _MADE_BY_A_START:
         await shared.of(DEFAULT_PLATFORM).dump.drop(name)
+    await shared.format_mark.put()
     for platform in manifest.platforms:
         # A record that was removed and made again can be in the backup twice.
         await shared.of(platform).create_indexes()

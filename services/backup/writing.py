@@ -52,6 +52,7 @@ async def write_backup(
     """`show` is told what is being copied."""
     if not await shared.of(DEFAULT_PLATFORM).dump.collection_names():
         raise InputError("the database is empty. Is its name right in JUDGELINE_MONGO_URL?")
+    await shared.format_mark.require_known()
     await shared.restores.load()
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         copier = _Copier(archive, show)

@@ -149,7 +149,9 @@ class Collection(Generic[D]):
 class ExpiringCollection(Collection[D]):
     """Each document has an `expires_at`, so the server clears away those that nobody removes."""
 
-    indexes = (IndexModel([("expires_at", 1)], expireAfterSeconds=0),)
+    indexes: ClassVar[Sequence[IndexModel]] = (
+        IndexModel([("expires_at", 1)], expireAfterSeconds=0),
+    )
 
     async def put(self, document: D) -> None:
         await self._raw.replace_one({"_id": document.id}, document.to_bson(), upsert=True)

@@ -31,6 +31,7 @@ from services.store.documents import Bson, Collection, Database, now
 from services.store.dump import Dump
 from services.store.erasures import Erasures
 from services.store.feed import Feed
+from services.store.format_mark import FormatMark
 from services.store.garbage_collection import GarbageCollector
 from services.store.judgings import Judgings
 from services.store.leaderboards import Leaderboards
@@ -177,6 +178,7 @@ class SharedStore:
         )
         self._lookout = Lookout()
         unprefixed = Database(self._whole, DEFAULT_PLATFORM, self._lookout)
+        self.format_mark = FormatMark(unprefixed)
         self.keys = Keys(unprefixed)
         self.leases = Leases(unprefixed)
         self.barrier = Barrier(unprefixed, self.leases)
@@ -214,6 +216,7 @@ class SharedStore:
         """Prepares the database. A refusal by the server raises `HostError`, which is no outage."""
         try:
             await self.restores.load()
+            await self.format_mark.put()
             await _create_indexes(self)
             await self.platforms.add(PlatformRecord(id=DEFAULT_PLATFORM, created_at=now()))
         except ConnectionFailure as error:

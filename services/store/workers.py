@@ -6,7 +6,6 @@ from datetime import datetime, timedelta
 
 from cachetools import TTLCache
 from pydantic import Field
-from pymongo import IndexModel
 
 from contracts.topology import Route, split_name
 from judgeline.model.base import Frozen
@@ -62,6 +61,10 @@ class WorkerLease(Document):
     """The platforms whose data the process may still write."""
     barrier_passed: int = 0
 
+    def to_bson(self) -> Bson:
+        """A backup holds a lease while an earlier release runs, whose stages read every lease."""
+        return super().to_bson() | {"format": 1}
+
     def seen_from(self, platform: str) -> "WorkerLease":
         """Leaves out the queues of other platforms, and gives the rest their plain names."""
         own = tuple(name for name, owner in map(split_name, self.queues) if owner == platform)
@@ -77,7 +80,8 @@ class Leases(ExpiringCollection[WorkerLease]):
 
     name = "workers"
     document = WorkerLease
-    indexes = (IndexModel([("expires_at", 1)], expireAfterSeconds=3600),)
+    indexes = ()
+    """The index that clears away old leases belongs to `FormatMark`."""
 
     async def alive(self) -> list[WorkerLease]:
         return await self._find({"expires_at": {"$gt": now()}})

@@ -15,10 +15,13 @@ import httpx
 import pytest
 from pymongo import MongoClient
 
+from services.store.format_mark import MARK
+from tests.pipeline.test_backup import back_up
 from tests.promises.test_stored_data import only_what_was, without_what_is_now_secret
 from tests.support.outside import MailServer
 from tests.support.pipeline import ADD, EXAMPLES, submission, sums
 from tests.support.platform import Platform
+from tests.support.stages import StageProcess
 from tests.support.up import PATIENCE_SECONDS, Up, eventually
 
 pytestmark = pytest.mark.extended
@@ -80,6 +83,17 @@ def hold_a_contest(up, first_release):
         submit("tour", EXAMPLES / f"tour/solutions/{name}.py", name)
 
 
+def back_up_with_this_release(up, http):
+    """The first release must go on reading the leases, among which the backup holds one."""
+    replies = []
+    back_up(
+        up.endpoints["mongo_url"],
+        up.data.with_name("backup.zip"),
+        before=lambda part: replies.append(http.get("/v1/workers").raise_for_status().text),
+    )
+    assert "backup" in replies[0]
+
+
 def leave_work_at_every_stage(up, http, platform, stack):
     """A frozen stage is killed at the end, so the broker delivers its messages again."""
     database = stack.enter_context(MongoClient(up.endpoints["mongo_url"])).get_default_database()
@@ -136,6 +150,7 @@ def upgraded(tmp_path_factory):
         ]
         answers = {each: http.get(each).raise_for_status().json() for each in addresses}
         feed = http.get("/v1/events").json()
+        back_up_with_this_release(old, http)
         platform_url = old.endpoints["platform_amqp_url"]
         with closing(Platform(old.endpoints["amqp_url"])) as platform:
             leave_work_at_every_stage(old, http, platform, stack)
@@ -209,3 +224,12 @@ def test_the_marathon_goes_on_to_its_final_results(upgraded):
 
 def test_nothing_was_set_aside(upgraded):
     assert upgraded.http.get("/v1/set-aside").json()["messages"] == []
+
+
+def test_the_first_release_no_longer_starts_on_the_database(upgraded, tmp_path):
+    endpoints, command = upgraded.up.endpoints, (os.environ["JUDGELINE_FIRST_RELEASE"],)
+    env = {f"JUDGELINE_{name.upper()}": endpoints[name] for name in ("amqp_url", "mongo_url")}
+    stage = StageProcess("score", tmp_path / "score", env, command).start()
+    eventually(lambda: not stage.is_running or stage.is_ready())
+    assert stage.stop() != 0
+    assert MARK in stage.log

@@ -1,24 +1,48 @@
 """Writes stored/format-N.json: a small database, and what the API answered about it."""
 
 import json
+import sys
 import tempfile
 from pathlib import Path
 
-from bson import json_util
+from bson import encode, json_util
 
+from judgeline.model.settings import read_judge_settings
 from services.store.migrations import FORMAT_VERSION
 from tests.support.contest import Contest, scoring
-from tests.support.pipeline import EXAMPLES, running_pipeline, sums
+from tests.support.ioi import MANAGER, tps, with_graders
+from tests.support.judge0 import judge0_client
+from tests.support.outlets import whole_feed
+from tests.support.packages import DOUBLE, zip_package
+from tests.support.pipeline import ADD, EXAMPLES, running_pipeline, sums
 from tests.support.servers import running_servers
 from tests.support.up import eventually
 
 STORED = Path(__file__).with_name("stored")
 # Leases are of the moment.
 LEFT_OUT = {"workers"}
+SECOND_PLATFORM = "school"
+WHY = {"reason": "The jury has decided so.", "by": "the jury"}
+
+
+def answer_at(pipeline, address):
+    judge0s_header = {"X-Auth-Token": pipeline.token}
+    return pipeline.http.get(address, headers=judge0s_header).raise_for_status().json()
+
+
+def status_addresses(submission_ids):
+    paths = ("", "/attempts?reveal=true")
+    return [f"/v1/submissions/{each}{path}" for each in submission_ids for path in paths]
+
+
+def leave_one_waiting(pipeline):
+    pipeline.http.post("/v1/problems/sums/pause").raise_for_status()
+    pipeline.submit("sums", submission_id="waiting")
+    eventually(lambda: pipeline.status("waiting").get("waiting_for"))
 
 
 def hold_a_contest(pipeline):
-    """Returns the addresses whose answers must never change."""
+    """Returns the addresses whose answers must never change, as the next functions do."""
     http, platform = pipeline.http, pipeline.platform
     pipeline.add_problem(sums(2), "sums")
     pipeline.add_problem(EXAMPLES / "factor", "factor")
@@ -51,7 +75,9 @@ def hold_a_contest(pipeline):
     marathon = Contest(pipeline)
     marathon.post("phases/open/open")
     ids += [marathon.submit(member, scoring(n)) for n, member in enumerate(("one", "two"), 1)]
-    marathon.await_emails("scoring_complete", 2)
+    ids.append(marathon.submit("three", scoring(3)))
+    marathon.await_emails("scoring_complete", 3)
+    http.post(f"/v1/submissions/{ids[-1]}/disqualify", json=WHY).raise_for_status()
     marathon.post("phases/open/close")
     marathon.post("phases/review/open")
     marathon.await_emails("system_test_results", 2)
@@ -60,35 +86,112 @@ def hold_a_contest(pipeline):
     platform.event("trial.finished")
     platform.ending("right", attempt=2)
 
-    http.post("/v1/problems/sums/pause").raise_for_status()
-    pipeline.submit("sums", submission_id="waiting")
-    eventually(lambda: pipeline.status("waiting").get("waiting_for"))
-    eventually(lambda: len(http.get("/v1/events").json()["events"]) >= len(platform.heard))
+    ids.append(pipeline.submit("sums", submission_id="settled", assignment={"limits": 3}))
+    platform.ending("settled")
+    http.post("/v1/submissions/settled/settle", json=WHY).raise_for_status()
+    platform.event("submission.decided", submission_id="settled")
+    pipeline.put_problem(sums(4), "sums", activate=False).raise_for_status()
     return [
         *("/v1/problems", "/v1/problems/sums/versions", "/v1/set-aside", "/v1/tokens"),
         *("/v1/events", f"/v1/submissions/{analysed}/analysis", "/v1/trials/limits"),
         f"/v1/rejudges/{rejudge}/changes",
         *(f"{marathon.url}/{path}" for path in ("phases", "results", "leaderboards/system")),
-        *(
-            f"/v1/submissions/{each}{path}"
-            for each in ids
-            for path in ("", "/attempts?reveal=true")
-        ),
+        *status_addresses(ids),
     ]
+
+
+def judge_functions_and_olympiad_tasks(pipeline):
+    pair, folder = EXAMPLES / "pair", pipeline.folder
+    talk = tps({"grader/manager.py": MANAGER}, type="Communication")
+    tasks = {
+        "pair": (pair / "problem.json", (pair / "solutions/right.py").read_text()),
+        "twice": (zip_package(folder / "twice.zip", with_graders()), "def twice(n): return 2"),
+        "talk": (zip_package(folder / "talk.zip", talk), DOUBLE),
+    }
+    for name, (package, source) in tasks.items():
+        pipeline.add_problem(package, name)
+        pipeline.judge(name, source, submission_id=name)
+    return [*(f"/v1/problems/{name}/versions" for name in tasks), *status_addresses(tasks)]
+
+
+def make_runs(pipeline):
+    tests = [{"stdin": "1 2", "expected": "3"}, {"stdin": "two words"}]
+    runs = {
+        "sum": {"source": ADD, "tests": tests, "metadata": {"a": 1}},
+        "typo": {"source": "print("},
+    }
+    for name, fields in runs.items():
+        pipeline.platform.publish({"run_id": name, "language": "python3"} | fields, "run.requested")
+        pipeline.platform.event("run.finished", run_id=name)
+    order = {"language_id": 71, "source_code": ADD, "stdin": "20 22", "expected_output": "42"}
+    with judge0_client(pipeline, "judge0") as judge0:
+        token = judge0.post("/submissions?wait=true", json=order).raise_for_status().json()["token"]
+    pipeline.platform.event("run.finished", run_id=token)
+    return [*(f"/v1/runs/{name}" for name in runs), f"/judge0/submissions/{token}"]
+
+
+def fill_a_second_platform(school):
+    """It has the same ids as the first, with other content, and a member who has been erased."""
+    http = school.http
+    school.add_problem(sums(1), "sums")
+    school.judge("sums", "print(0)", submission_id="erased", member={"id": "leaver"})
+    eventually(lambda: http.get("/v1/events").json()["events"])
+    erasure_id = http.delete("/v1/members/leaver").raise_for_status().json()["erasure_id"]
+    eventually(lambda: http.get(f"/v1/erasures/{erasure_id}").json()["state"] == "done")
+    school.platform.heard.clear()
+
+    school.judge("sums", "print(3)", submission_id="right")
+    school.add_problem(sums(1), "closed")
+    http.patch("/v1/problems/closed", json={"closes_at": "2020-01-01T00:00:00Z"}).raise_for_status()
+    school.judge("closed", submission_id="late")
+    # A member's token expires, so no answer lists this platform's tokens.
+    school.client_as("member", "ada", submits_to="sums", assignment={"languages": ["python3"]})
+    school.client_as("author")
+    addresses = ["/v1/problems", "/v1/events", *status_addresses(["right", "late"])]
+    return [f"{each}{'&' if '?' in each else '?'}platform={SECOND_PLATFORM}" for each in addresses]
+
+
+def fill(pipeline):
+    school = pipeline.add_platform(
+        SECOND_PLATFORM,
+        share=2,
+        cors_origins=["https://school.example"],
+        quotas={"problems": 10},
+        mail={"sender": "judge@school.example"},
+    )
+    addresses = [
+        "/v1/platforms",
+        *fill_a_second_platform(school),
+        *hold_a_contest(pipeline),
+        *judge_functions_and_olympiad_tasks(pipeline),
+        *make_runs(pipeline),
+    ]
+    for each in (pipeline, school):
+        leave_one_waiting(each)
+        eventually(lambda each=each: len(whole_feed(each.http)) >= len(each.platform.heard))
+    return addresses
+
+
+def ignoring_load(folder):
+    """On a busy machine, a marathon's seeds would otherwise wait for cores or fail as stalled."""
+    (pool := folder / "cores").mkdir()
+    return {"JUDGELINE_CORE_POOL": str(pool), "JUDGELINE_SEED_LOSS_PERCENT": "100000"}
 
 
 def main():
     with (
         tempfile.TemporaryDirectory() as folder,
         running_servers(Path(folder)) as servers,
-        running_pipeline(servers, Path(folder)) as pipeline,
+        running_pipeline(servers, Path(folder), env=ignoring_load(Path(folder))) as pipeline,
     ):
-        addresses = hold_a_contest(pipeline)
-        answers = {each: pipeline.http.get(each).raise_for_status().json() for each in addresses}
+        addresses = fill(pipeline)
+        answers = {each: answer_at(pipeline, each) for each in addresses}
         names = sorted(set(pipeline.database.list_collection_names()) - LEFT_OUT)
         collections = {name: list(pipeline.database[name].find()) for name in names}
+    content = encode(collections) + json.dumps(answers).encode()
+    for path in (folder, EXAMPLES.parent, sys.prefix, read_judge_settings().cache):
+        assert str(path).encode() not in content, f"what is stored names {path}"
     stored = {"answers": answers, "collections": json.loads(json_util.dumps(collections))}
-    STORED.mkdir(exist_ok=True)
     with (STORED / f"format-{FORMAT_VERSION}.json").open("x") as file:
         json.dump(stored, file, separators=(",", ":"))
 

@@ -1,17 +1,31 @@
 import json
+from contextlib import closing
 
 import pytest
-from bson import json_util
+from bson import decode, encode, json_util
 
 from judgeline.errors import InfrastructureError
 from services.maintenance.retention import RetentionSettings
 from services.stages import STAGES
 from services.store import migrations
-from tests.promises.store_a_contest import STORED
+from services.store.blobs import Blobs, blob_of
+from services.store.documents import Collection
+from services.store.store import SharedStore
+from tests.promises.store_a_contest import SECOND_PLATFORM, STORED, answer_at
 from tests.support.pipeline import running_pipeline
+from tests.support.up import eventually
 
 # The data only gets older, and must not be tidied away before it has been read.
 KEEP_EVERYTHING = {f"JUDGELINE_{name.upper()}": "36500" for name in RetentionSettings.model_fields}
+VERSIONS = range(1, migrations.FORMAT_VERSION + 1)
+
+_WITH_TIME_ZONES = json_util.JSONOptions(tz_aware=True)
+_ONLY_FOR_QUERIES = {
+    "contests": ["wake_at"],
+    "erasures": ["expires_at"],
+    "outbox": ["expires_at", "gone"],
+    "routes": ["used_at"],
+}
 
 
 def only_what_was(now, then):
@@ -45,31 +59,68 @@ def secret_tests_in(answer):
             yield from secret_tests_in(part)
 
 
-@pytest.mark.parametrize("version", range(1, migrations.FORMAT_VERSION + 1))
+def stored_collections(version):
+    collections = json.loads((STORED / f"format-{version}.json").read_text())["collections"]
+    return json_util.loads(json.dumps(collections), json_options=_WITH_TIME_ZONES)
+
+
+def fill_from_stored(database, version):
+    for name, documents in stored_collections(version).items():
+        if documents:
+            database[name].insert_many(documents)
+
+
+@pytest.mark.parametrize("version", VERSIONS)
 def test_a_database_of_every_format_opens_whole_and_judging_goes_on(servers, tmp_path, version):
-    stored = json.loads((STORED / f"format-{version}.json").read_text())
+    answers = json.loads((STORED / f"format-{version}.json").read_text())["answers"]
     with running_pipeline(servers, tmp_path, stages=(), env=KEEP_EVERYTHING) as pipeline:
-        for name, documents in json_util.loads(json.dumps(stored["collections"])).items():
-            if documents:
-                pipeline.database[name].insert_many(documents)
+        fill_from_stored(pipeline.database, version)
         pipeline.start(*STAGES)
-        for address, then in stored["answers"].items():
-            now, expected = pipeline.http.get(address).json(), then
-            if "reveal=true" not in address:
+        http = pipeline.http
+        platforms = [{"platform": name} for name in pipeline.database.platforms.distinct("_id")]
+        for platform in platforms:
+            eventually(lambda chosen=platform: http.get("/v1/problems", params=chosen).is_success)
+
+        for address, then in answers.items():
+            now, expected = answer_at(pipeline, address), then
+            if version == 1 and "reveal=true" not in address:
                 expected = without_what_is_now_secret(then)
                 for test in secret_tests_in(now):
                     assert test == without_what_is_now_secret(test), address
             assert only_what_was(now, expected) == expected, address
 
-        pipeline.http.post("/v1/problems/sums/resume").raise_for_status()
-        assert pipeline.platform.ending("waiting")["result"]["verdict"] == "accepted"
-        for judging in pipeline.database.judgings.find(
-            {"problem_id": {"$in": ["factor", "guess"]}}
-        ):
+        for platform in platforms:
+            http.post("/v1/problems/sums/resume", params=platform).raise_for_status()
+            assert verdict_of_the_waiting(pipeline, platform) == "accepted"
+        with_programs = ["factor", "guess", "pair", "twice", "talk"]
+        submitted = {"problem_id": {"$in": with_programs}, "request": {"$ne": None}}
+        for judging in list(pipeline.database.judgings.find(submitted)):
             order = {"submission_id": judging["submission_id"]}
-            pipeline.http.post("/v1/rejudges", json=order).raise_for_status()
+            http.post("/v1/rejudges", json=order).raise_for_status()
             again = pipeline.platform.ending(judging["submission_id"], attempt=2)["result"]
-            assert again["verdict"] == judging["ending"]["verdict"]
+            for field in ("verdict", "score"):
+                assert again[field] == judging["ending"][field], judging["_id"]
+
+
+def verdict_of_the_waiting(pipeline, platform):
+    return eventually(lambda: pipeline.status("waiting", **platform).get("verdict"))
+
+
+@pytest.mark.parametrize("version", VERSIONS)
+def test_every_stored_record_is_read_with_all_its_fields(mongo_url, version):
+    """No answer shows some records, such as a slice, an erasure or a token that has expired."""
+    with closing(SharedStore(mongo_url)) as shared:
+        parts = [*vars(shared).values(), *vars(shared.of("default")).values()]
+    readers = {part.name: part for part in parts if isinstance(part, Collection)}
+    for full_name, documents in stored_collections(version).items():
+        if (name := full_name.removeprefix(f"platform.{SECOND_PLATFORM}.")) == Blobs.name:
+            assert all(blob_of(each["data"]).sha256 == each["_id"] for each in documents)
+            continue
+        for document in documents:
+            read = decode(encode(readers[name]._read(document).to_bson()), _WITH_TIME_ZONES)
+            then = {k: v for k, v in document.items() if k not in _ONLY_FOR_QUERIES.get(name, ())}
+            then["format"] = migrations.FORMAT_VERSION
+            assert only_what_was(read, then) == then, (full_name, document["_id"])
 
 
 def test_steps_bring_an_old_document_up_to_date_in_order(monkeypatch):
