@@ -7,7 +7,7 @@ import math
 import re
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from judgeline.errors import PackageError
 from judgeline.files.saved_text import clean_string
@@ -57,6 +57,13 @@ class _JsonTest(BaseModel):
     hidden: bool = False
     name: str | None = None
     points: float | None = Field(default=None, ge=0, le=1e9)
+
+    @field_validator("input", "expected", mode="before")
+    @classmethod
+    def _is_text(cls, value: object) -> object:
+        if not isinstance(value, str):
+            raise ValueError(r'must be text in quotes, with \n between lines, as in "[1, 2]\n3"')
+        return value
 
 
 class _JsonProblem(LenientKeys):
@@ -187,7 +194,12 @@ def _read(root: PackageRoot, name: str) -> _JsonProblem:
     data = read_json(root, name, MAX_FILE_BYTES)
     if not isinstance(data, list | dict):
         raise PackageError(shown(name), "must hold a list of tests, or an object with `tests`")
-    return _JsonProblem.checked({"tests": data} if isinstance(data, list) else data, root, name)
+    if isinstance(data, dict) and data.get("metaData") and not data.get("function"):
+        raise PackageError(shown(name), "metaData: call it `function`, to make a function problem")
+    document = _JsonProblem.checked({"tests": data} if isinstance(data, list) else data, root, name)
+    if document.function and "starter_code" in (document.model_extra or ()):
+        root.warn(name, "starter_code is ignored; `judgeline starter` makes it from `function`")
+    return document
 
 
 def _test(root: PackageRoot, test: _JsonTest, signature: Signature | None, ordinal: int) -> Test:

@@ -203,6 +203,8 @@ def _require_archive(path: Path, name: str) -> None:
     if start.startswith(_GZIP_MARK):
         cause = "is packed with gzip, as Sinol packages are, but we read only zips"
         raise PackageError(name, f"{cause}; unpack it, and give the folder")
+    if path.suffix.lower() not in (".zip", ".kpp") and not is_zip(path):
+        raise PackageError(name, "is not a problem: give a folder, a zip or a .json file")
 
 
 def _unwrapped(root: PackageRoot) -> PackageRoot:

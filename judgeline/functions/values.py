@@ -15,6 +15,10 @@ MAX_WORDS = 5_000_000
 _BITS = {"integer": 32, "long": 64}
 _LARGEST_EXACT_DOUBLE = 2**53 - 1
 _QUOTED_CHARACTERS = 40
+_JSON_SPELLING = (
+    ". Write the value without a name, a string in double quotes, "
+    "and true, false and null in lower case"
+)
 _WANTED = {
     "integer": "an integer of 32 bits",
     "long": "an integer of 64 bits",
@@ -214,7 +218,8 @@ def _parsed(text: bytes) -> Any:
     except ValueError as error:
         start = text.strip()[:_QUOTED_CHARACTERS].decode(errors="replace")
         reason = error.msg if isinstance(error, json.JSONDecodeError) else "Unreadable value"
-        raise Misfit(f"is not one JSON value ({reason}): {start}") from None
+        advice = _JSON_SPELLING if reason == "Expecting value" else ""
+        raise Misfit(f"is not one JSON value ({reason}): {start}{advice}") from None
 
 
 def _check_count(method: Method, count: int, unit: str) -> None:
@@ -222,7 +227,7 @@ def _check_count(method: Method, count: int, unit: str) -> None:
         names = ", ".join(parameter.name for parameter in method.parameters)
         raise Misfit(
             f"{method.name}({names}) takes a {unit} for each argument, "
-            f"and there {'is' if count == 1 else 'are'} {count}"
+            f"but is given {count} {unit}{'s' * (count != 1)}"
         )
 
 

@@ -39,10 +39,16 @@ def is_unset(value: object) -> bool:
     return value is None or value is False or value == ()
 
 
+# Pydantic's own words for these speak of our classes.
+_CAUSES = {
+    "extra_forbidden": "unknown key",
+    "model_type": "must be an object, with keys and values",
+}
+
+
 def first_mistake(error: ValidationError) -> str:
     """Describe the first mistake as `key.below: cause`, for the person who wrote the value."""
     first = error.errors()[0]
     key = ".".join(map(str, first["loc"]))[:200]
-    is_unknown = first["type"] == "extra_forbidden"
-    cause = "unknown key" if is_unknown else first["msg"].removeprefix("Value error, ")
+    cause = _CAUSES.get(first["type"]) or first["msg"].removeprefix("Value error, ")
     return f"{key}: {cause}" if key else cause

@@ -54,6 +54,17 @@ def test_a_test_as_people_type_it_loads(load):
     assert len(load(function=TWO_SUM, tests=[test]).problem.tests) == 1
 
 
+def test_starter_code_beside_a_signature_gets_a_warning(load):
+    (warning,) = load(function=TWO_SUM, tests=[PAIR], starter_code="pass").warnings
+    assert "starter_code is ignored" in warning
+
+
+def test_a_source_in_the_place_of_the_problem_is_refused(tmp_path, blobs, catalog):
+    (tmp_path / "right.py").write_text("pass")
+    with pytest.raises(PackageError, match="is not a problem: give a folder"):
+        load_package(tmp_path / "right.py", blobs, catalog, read_judge_settings())
+
+
 def test_a_plain_json_problem_is_stored_without_the_new_fields(load):
     assert "function" not in load(tests=[{"input": "", "expected": ""}]).model_dump_json()
 
@@ -65,6 +76,7 @@ def test_a_plain_json_problem_is_stored_without_the_new_fields(load):
         ("integer", "true", " must be an integer of 32 bits, not true"),
         ("integer", "1.0", " must be an integer"),
         ("integer", "x = 1", " is not one JSON value"),
+        ("string", "a", " is not one JSON value (Expecting value): a. Write the value without"),
         ("long", str(-(2**63) - 1), " must be an integer of 64 bits"),
         ("long", "9" * 5000, " is not one JSON value"),
         ("double", "NaN", " must be a finite number"),
@@ -148,6 +160,10 @@ def test_a_bad_signature_is_refused(refusal, function, said):
         ({"compare": {"tolerance": -1}}, "compare.tolerance"),
         ({"compare": {"by": "text", "tolerance": 0.1}}, "compare.tolerance"),
         ({"compare": {"by": "tokens"}, "checker": "def check(): pass"}, "remove one"),
+        ({"metaData": TWO_SUM}, "metaData: call it `function`"),
+        ({"function": json.dumps(TWO_SUM)}, "function: must be an object"),
+        ({"function": TWO_SUM | {"return": "integer"}}, "function.return: must be an object"),
+        ({"tests": [PAIR | {"expected": [0, 1]}]}, "expected: must be text in quotes"),
         ({"checker": "def judge(): pass"}, "check(input, output, expected)"),
         ({"tests": [PAIR | {"points": 1}]}, "stop_at_first_failure"),
         ({"tests": [PAIR | {"points": 1}, PAIR], "stop_at_first_failure": False}, "test 2"),
