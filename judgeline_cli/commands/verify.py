@@ -15,8 +15,10 @@ from judgeline.errors import InfrastructureError, InputError
 from judgeline.formats.contest import opened_contest
 from judgeline.formats.load import MARKERS
 from judgeline.formats.options import LoadOptions
+from judgeline.model.package import Package
 from judgeline.model.result import Status
 from judgeline.model.solutions import JurySolution
+from judgeline.model.submission_spec import AnswersSpec, ProgramSpec
 from judgeline_cli import options
 from judgeline_cli.exit_status import ExitStatus
 from judgeline_cli.local_judge import open_judge
@@ -74,7 +76,7 @@ def verify_command(
     with closing(_problems_in(paths)) as problems:
         for name, find in problems:
             try:
-                verified[name] = _verify(name, find(), sandbox, slots, load_options)
+                package, verified[name] = _verify(name, find(), sandbox, slots, load_options)
             except InputError as error:
                 errors[name], statuses[name] = str(error), ExitStatus.BAD_INPUT
             except InfrastructureError as error:
@@ -86,7 +88,7 @@ def verify_command(
             statuses[name] = _status_of_problem(verified[name])
             warn(verified[name].warnings)
             if not as_json:
-                _print(verified[name])
+                _print(package, verified[name])
     if as_json:
         click.echo(json.dumps(_document(verified, errors)))
     elif len(statuses) > 1:
@@ -108,7 +110,7 @@ def _problems_in(paths: Sequence[Path]) -> Generator[tuple[str, Callable[[], Pat
 
 def _verify(
     name: str, path: Path, sandbox: str, slots: int | None, load_options: LoadOptions
-) -> Verification:
+) -> tuple[Package, Verification]:
     def timing(solution: JurySolution) -> None:
         show_progress(f"Timing {solution.path}")
         log_progress(f"{name}: timing {solution.path}")
@@ -123,7 +125,7 @@ def _verify(
     # Each package gets a judge of its own, so that only one package's tests are on disk at a time.
     with open_judge(sandbox, slots) as judge:
         package = judge.load(path, **load_options)
-        return verify(package, judge, show_progress, checked, timing)
+        return package, verify(package, judge, show_progress, checked, timing)
 
 
 def _print_summary(
@@ -172,11 +174,23 @@ def _document(verified: Mapping[str, Verification], errors: Mapping[str, str]) -
     }
 
 
-def _print(verification: Verification) -> None:
-    checks = verification.solutions
+def _conditions(package: Package, verification: Verification) -> str:
+    """Named files are shown, because a solution that reads standard input instead only crashes."""
     origin = ", derived" if verification.time_limit_derived else ""
+    facts = [f"time limit {verification.time_limit_ms / 1000:g} s{origin}"]
+    if isinstance(package.problem.takes, AnswersSpec):
+        facts = ["output only"]
+    if isinstance(spec := package.problem_for_solutions.takes, ProgramSpec):
+        files = {"read": spec.input_file, "write": spec.output_file}
+        if uses := " and ".join(f"{verb} {name}" for verb, name in files.items() if name):
+            facts.append(f"solutions {uses}")
+    return escape("; ".join(facts))
+
+
+def _print(package: Package, verification: Verification) -> None:
+    checks = verification.solutions
     title = click.style(escape(verification.name), bold=True)
-    click.echo(f"{title} (time limit {verification.time_limit_ms / 1000:g} s{origin})")
+    click.echo(f"{title} ({_conditions(package, verification)})")
     print_validators(verification.validators)
     if checks:
         print_table(_HEADER, [_row(check) for check in checks], right=_HEADER[-3:])

@@ -192,6 +192,31 @@ def test_an_interruption_stops_every_solution(tmp_path):
         assert verify_package(again, judge).solutions[0].ok
 
 
+def test_an_output_only_task_is_headed_by_its_files_and_no_time_limit(tmp_path):
+    write_package(tmp_path, {"input/input0.txt": "1", "output/output0.txt": "2"})
+    (tmp_path / "task.yaml").write_text("name: double\noutput_only: true\n")
+    ran = CliRunner().invoke(judgeline, ["verify", str(tmp_path)])
+    assert "double (output only; solutions read input.txt and write output.txt)" in ran.stdout
+
+
+@pytest.mark.parametrize(
+    ("body", "said"),
+    [
+        ("return output != '0'", []),
+        ("return output != '7'", ["rejects test 3's own `expected`"]),
+        ("return output > 0", ["TypeError"]),
+    ],
+)
+def test_a_json_problems_checker_is_tried_on_the_expected_results(tmp_path, body, said):
+    tests = [{"name": "same", "input": "", "expected": text} for text in ("", "2", "7")]
+    checker = f"def check(input, output, expected): {body}"
+    (tmp_path / "p.json").write_text(json.dumps({"tests": tests, "checker": checker}))
+    with Judge() as judge:
+        *warnings, advice = verify_package(judge.load(tmp_path / "p.json"), judge).warnings
+    assert "judgeline judge" in advice
+    assert all(part in warning for part, warning in zip(said, warnings, strict=True))
+
+
 def test_a_bad_package_does_not_keep_the_next_from_its_table(tmp_path):
     bad = write_package(tmp_path / "bad", {"problem.yaml": "limits: 3"})
     good = write_package(tmp_path / "good", kattis(LIMIT, {"submissions/accepted/a.py": DOUBLE}))

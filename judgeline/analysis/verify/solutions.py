@@ -6,6 +6,7 @@ from dataclasses import replace
 from judgeline.analysis.calibration.time_limit import derive
 from judgeline.analysis.expectations import Tests, unmet_parts, unsettled
 from judgeline.analysis.verify.caching_judge import CachingJudge, with_margin
+from judgeline.analysis.verify.expected_answers import JSON_TYPES, try_expected_answers
 from judgeline.analysis.verify.jury_check import check_jury
 from judgeline.analysis.verify.side_by_side import side_by_side
 from judgeline.analysis.verify.subtasks import SubtaskCheck
@@ -80,8 +81,10 @@ def verify(
     order = sorted(range(len(solutions)), key=lambda n: not _must_be_too_slow(solutions[n]))
     made = side_by_side(judge, check, [solutions[n] for n in order], on_check)
     checks = [each for _, each in sorted(zip(order, made, strict=True))]
-    warnings = package.warnings
-    if all(each.ok is None for each in checks):
+    warnings = package.warnings + try_expected_answers(package, judge)
+    if package.type in JSON_TYPES:
+        warnings += ("A JSON problem names no solutions. Try each with `judgeline judge`.",)
+    elif all(each.ok is None for each in checks):
         warnings += ("The package has no solution that we can run, so nothing is verified.",)
     return Verification(
         name=package.name,
