@@ -36,7 +36,6 @@ async def problems(request: Request, deps: Deps, user: SignedIn) -> Response:
         problems=found,
         rules=dict(zip(marathons, rules, strict=True)),
         drafted=await deps.store.versions.problems_with_drafts() if user.may_author else (),
-        measured_type=MEASURED_TYPE,
     )
 
 

@@ -108,8 +108,8 @@ def test_a_leaderboard_leads_to_artifacts(page, scene):
 
 
 def test_a_trial_is_started_and_shown(page, scene):
-    page.goto(url("problems"))
-    page.get_by_role("row").filter(has_text=scene.package_id).get_by_role("button").click()
+    page.goto(url("problems", scene.package_id))
+    page.get_by_role("button", name="Run a trial").click()
     expect(page.locator("#measured")).to_contain_text("model.py")
     page.get_by_role("link", name="Trials").click()
     expect(page.locator("table")).to_contain_text(scene.package_id)
