@@ -96,7 +96,7 @@ def add_contest(
                 raise InputError(version["detail"])
             added.append({"problem": click.format_filename(path), **version})
             if not as_json:
-                click.echo(escape(described(version)))
+                click.echo(escape(described(uploader.client, version)))
     if as_json:
         click.echo(json.dumps({"ok": not errors, "problems": added, "errors": errors}))
     else:
@@ -118,10 +118,13 @@ def _require_same_problem(uploader: Uploader, path: Path, problem_id: str, name:
         )
 
 
-def described(version: Document) -> str:
+def described(client: Client, version: Document) -> str:
     count = version["test_count"]
     facts = [version["type"], "1 test" if count == 1 else f"{count} tests"]
-    if version["time_limit_ms"] is not None:
+    query = {"version": version["version"]}
+    if client.request("GET", "problems", version["problem_id"], params=query).get("takes_answers"):
+        facts.append("takes a zip of answers")
+    elif version["time_limit_ms"] is not None:
         facts.append(f"time limit {time_limit_of(version)}")
     if version["draft"]:
         facts.append("a draft")

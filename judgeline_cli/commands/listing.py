@@ -43,11 +43,13 @@ def submissions_command(client: Client, limit: int, as_json: bool, **filters: st
 
 
 def _row(row: Document) -> list[str]:
+    # Without its mode, a pass on the samples alone would read as a solved problem.
+    mode = "" if row["mode"] == "submit" else f" ({row['mode']})"
     cells = (
         *(row["submission_id"], row["submitted_at"], row["problem_id"]),
         row["handle"] or row["member_id"],
         row["language"] or "",
-        row["verdict"] or row["status"] or row["state"],
+        (row["verdict"] or row["status"] or row["state"]) + mode,
         "" if row["score"] is None else f"{row['score']:g}",
     )
     return [escape(cell) for cell in cells]

@@ -84,7 +84,7 @@ def add(
             click.echo(json.dumps(version))
         note(f"Error: {version['detail']}")
         sys.exit(ExitStatus.BAD_INPUT)
-    _report(version, described(version), as_json)
+    click.echo(json.dumps(version) if as_json else escape(described(client, version)))
 
 
 @problem_command.command("list")
@@ -112,12 +112,13 @@ def show(client: Client, problem_id: str, version: int | None, as_json: bool) ->
     if as_json:
         click.echo(json.dumps(problem))
         return
+    takes_answers = problem.get("takes_answers")
     facts = {
         problem_id: f"{problem['name']} ({problem['type']})",
         "State": _state(problem),
-        "Takes": problem.get("takes_answers") and "a zip of answers",
+        "Takes": takes_answers and "a zip of answers",
         "Languages": ", ".join(problem["languages"]),
-        "Limits": problem["limits"] and _limits(problem["limits"]),
+        "Limits": not takes_answers and problem["limits"] and _limits(problem["limits"]),
         **{f"Limits for {name}": _limits(own) for name, own in problem["language_limits"].items()},
     }
     lines = [escape(f"{label}: {fact}") for label, fact in facts.items() if fact]

@@ -1,6 +1,7 @@
 """`judgeline starter`: the empty solution of a function problem."""
 
 import json
+import os
 from contextlib import closing
 from pathlib import Path
 
@@ -25,9 +26,12 @@ from judgeline_cli.client import connect, data_option
 def starter_command(
     problem: str, language: str, as_json: bool, data: Path | None, platform: str | None
 ) -> None:
-    """Print the empty solution of PROBLEM: a .json file, or the id of a problem in the pipeline."""
+    """Print the empty solution of PROBLEM: a .json file, its folder, or a stored problem's id."""
     path = Path(problem)
-    if path.is_file() or (data is None and (path.suffix == ".json" or len(path.parts) > 1)):
+    # An author's folder often has the name of the problem's id, which wins if there is a pipeline.
+    is_folder = path.is_dir() and not os.environ.get("JUDGELINE_URL")
+    looks_like_a_path = is_folder or path.suffix == ".json" or len(path.parts) > 1
+    if path.is_file() or (data is None and looks_like_a_path):
         starter = _from_file(path, language).model_dump()
     else:
         with closing(connect(data, platform)) as client:

@@ -4,6 +4,7 @@ import base64
 import json
 import sys
 import uuid
+from http import HTTPStatus
 from pathlib import Path
 from typing import BinaryIO, NoReturn
 
@@ -40,11 +41,7 @@ wait_option = click.option("--wait", is_flag=True, help="Show progress until the
 @options.source_argument
 @options.language_option
 @click.option(
-    "--member",
-    default="operator",
-    show_default=True,
-    metavar="ID",
-    help="Who sends it. With a member's token, name that member.",
+    "--member", metavar="ID", help="Who sends it. By default the token's member, or `operator`."
 )
 @click.option("--email", metavar="ADDRESS", help="Where the member's emails go.")
 @click.option(
@@ -72,7 +69,7 @@ def submit_command(
     problem_id: str,
     source: Path,
     language: str | None,
-    member: str,
+    member: str | None,
     email: str | None,
     submission_id: str | None,
     mode: str | None,
@@ -90,18 +87,28 @@ def submit_command(
     event = {
         "submission_id": submission_id or str(uuid.uuid4()),
         "problem_id": problem_id,
-        "member": {"id": member, "email": email},
+        "member": {"id": "operator" if member is None else member, "email": email},
         "source_base64": base64.b64encode(read_path(source, MAX_FILE_BYTES)).decode(),
         "file_name": click.format_filename(source.name),
         "mode": mode or (Mode.CUSTOM if stdin else Mode.SUBMIT),
         "stdin": _read_text(stdin) if stdin else None,
         "language": language or _choose_language(client, problem_id, source),
     }
-    headers = {"Content-Type": "application/json"}
-    status = client.request("POST", "submissions", content=json.dumps(event), headers=headers)
+    try:
+        status = _send(client, event)
+    except Refused as error:
+        # Only the server can tell that a token is a member's. It then fills in the member itself.
+        if error.status != HTTPStatus.FORBIDDEN or member is not None or email is not None:
+            raise
+        status = _send(client, event | {"member": None})
     if wait:
         status = wait_for_result(client, status)
     report_and_exit(with_all_tests(client, status), as_json=as_json)
+
+
+def _send(client: Client, event: Document) -> Document:
+    headers = {"Content-Type": "application/json"}
+    return client.request("POST", "submissions", content=json.dumps(event), headers=headers)
 
 
 def _choose_language(client: Client, problem_id: str, source: Path) -> str | None:

@@ -202,6 +202,15 @@ def test_the_starter_command_prints_the_empty_solution(tmp_path):
     assert "The problem takes rust" in str(refused.exception)
 
 
+def test_the_starter_command_takes_a_folder_in_the_current_one(tmp_path, monkeypatch):
+    (tmp_path / "pairs").mkdir()
+    (tmp_path / "pairs/problem.json").write_text(json.dumps(PAIRS))
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("JUDGELINE_URL", raising=False)
+    printed = CliRunner().invoke(judgeline, ["starter", "pairs", "--language", "python"])
+    assert "def twoSum(self" in printed.stdout
+
+
 def test_an_operator_adds_a_language_without_changing_any_code(json_judge, tmp_path):
     (tmp_path / "driver.yaml").write_text(
         json.dumps(

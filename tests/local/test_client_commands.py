@@ -51,7 +51,8 @@ def test_answers_need_no_language(up, tmp_path):
 
 def test_an_olympiad_task_says_that_it_takes_answers(up, tmp_path):
     task = write_package(tmp_path / "task", italian("output_only: true\n"))
-    up.json("problem", "add", task, "--id", "answers")
+    assert "takes a zip of answers" in up.run("problem", "add", task, "--id", "answers").stdout
+    assert "Limits" not in up.run("problem", "show", "answers").stdout
     shown = up.json("problem", "show", "answers")
     assert (shown["type"], shown["takes_answers"]) == ("standard-io@1", True)
     answers = zip_package(tmp_path / "a.zip", {"output_000.txt": "2", "output_001.txt": "4"})

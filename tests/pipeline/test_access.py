@@ -183,6 +183,18 @@ def test_no_token_outlives_the_one_that_made_it(pipeline):
     assert list(map(works, (operator, platform, member, unrelated))) == [False] * 3 + [True]
 
 
+def test_the_submit_command_takes_the_member_from_its_token(pipeline, problem_id, tmp_path):
+    order = {"role": "member", "member_id": new_id("ada"), "problems": [problem_id]}
+    token = pipeline.http.post("/v1/tokens", json=order | {"may_submit": True}).json()["token"]
+    env = {"JUDGELINE_URL": pipeline["ingest"].url, "JUDGELINE_TOKEN": token}
+    (source := tmp_path / "a.py").write_text("pass")
+    sent = run_judgeline("submit", problem_id, source, "--mode", "samples", "--json", env=env)
+    assert json.loads(sent.stdout)["member_id"] == order["member_id"]
+    assert "(samples)" in run_judgeline("submissions", env=env).stdout
+    refused = run_judgeline("submit", problem_id, source, "--member", "operator", env=env)
+    assert "The token submits only as" in refused.stderr
+
+
 def test_the_command_makes_a_token_that_may_submit(pipeline, problem_id):
     order = ("token", "create", "--role", "member", "--member", "ada", "--problem", problem_id)
     order += ("--may-submit", "--handle", "Ada")
