@@ -62,7 +62,7 @@ class _JsonTest(BaseModel):
     @classmethod
     def _is_text(cls, value: object) -> object:
         if not isinstance(value, str):
-            raise ValueError(r'must be text in quotes, with \n between lines, as in "[1, 2]\n3"')
+            raise ValueError(r'must be a string, with \n between lines, as in "[1, 2]\n3"')
         return value
 
 

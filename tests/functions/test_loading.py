@@ -163,7 +163,7 @@ def test_a_bad_signature_is_refused(refusal, function, said):
         ({"metaData": TWO_SUM}, "metaData: call it `function`"),
         ({"function": json.dumps(TWO_SUM)}, "function: must be an object"),
         ({"function": TWO_SUM | {"return": "integer"}}, "function.return: must be an object"),
-        ({"tests": [PAIR | {"expected": [0, 1]}]}, "expected: must be text in quotes"),
+        ({"tests": [PAIR | {"expected": [0, 1]}]}, "expected: must be a string, with"),
         ({"checker": "def judge(): pass"}, "check(input, output, expected)"),
         ({"tests": [PAIR | {"points": 1}]}, "stop_at_first_failure"),
         ({"tests": [PAIR | {"points": 1}, PAIR], "stop_at_first_failure": False}, "test 2"),
