@@ -96,7 +96,7 @@ def list_problems(client: Client, as_json: bool) -> None:
         _report(document, "No problems yet; `judgeline problem add` adds one.", as_json)
         return
     rows = [
-        _cells(p["problem_id"], p["name"], p["type"], p["current_version"], _state(p))
+        _cells(p["problem_id"], p["name"], p["type"], p["current_version"] or "none", _state(p))
         for p in document["problems"]
     ]
     print_table(("Id", "Name", "Type", "Version", "State"), rows, right={"Version"})
