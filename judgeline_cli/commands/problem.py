@@ -217,9 +217,9 @@ def pause(client: Client, problem_id: str, as_json: bool) -> None:
 @click.argument("problem_id")
 @with_client
 def resume(client: Client, problem_id: str, as_json: bool) -> None:
-    """Judge a paused problem again."""
+    """Go on judging a paused problem."""
     document = client.request("POST", "problems", problem_id, "resume")
-    _report(document, f"{problem_id} is being judged again.", as_json)
+    _report(document, f"{problem_id} is resumed.", as_json)
 
 
 @contextmanager
