@@ -8,7 +8,7 @@ from pydantic_core import from_json
 
 from contracts.topology import DEFAULT_PLATFORM
 from judgeline_cli.client import Client, Document, with_client
-from judgeline_cli.output.terminal import escape, note, print_table
+from judgeline_cli.output.terminal import escape, note, print_table, warn
 from services.local.broker_users import BrokerUser, definitions, new_secret
 
 DAY_SECONDS = 24 * 3600
@@ -69,6 +69,9 @@ def create(
         "handle": handle,
         "email": email,
     }
+    if problems:
+        known = {each["problem_id"] for each in client.request("GET", "problems")["problems"]}
+        warn(f"There is no problem {each!r} yet." for each in problems if each not in known)
     made = client.request("POST", "tokens", json=order)
     where = "" if made["platform"] == DEFAULT_PLATFORM else f" --platform {made['platform']}"
     note(f"To revoke it: judgeline token revoke {made['token_id']}{where}")

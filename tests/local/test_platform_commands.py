@@ -47,6 +47,11 @@ def test_every_command_that_calls_the_api_takes_a_platform():
     assert lacking == ["up", "backup", "restore"]  # These act on every platform at once.
 
 
+def follow_advice(up, done):
+    """Runs the command that another has printed on stderr, and returns its output."""
+    return up.run(*done.stderr.partition(": judgeline ")[2].split()).stdout
+
+
 def test_a_platform_is_added_changed_and_acted_in(up, tmp_path):
     assert up.json("platform", "add", "school", "share=3")["share"] == 3
     changed = up.json("platform", "set", "school", "quotas.problems=1")
@@ -59,19 +64,13 @@ def test_a_platform_is_added_changed_and_acted_in(up, tmp_path):
     assert "homework" not in up.run("problem", "list").stdout
     token = up.json("token", "create", "--role", "author", "--platform", "school")
     assert (token["role"], token["platform"]) == ("author", "school")
+    order = ("token", "create", "--role", "member", "--member", "ada", "--platform", "school")
+    made = up.run(*order, "--problem", "homework", "--problem", "homwork")
+    assert ("no problem 'homwork'" in made.stderr, "homework" in made.stderr) == (True, False)
+    assert follow_advice(up, made) == "Revoked.\n"
+    assert "add --platform NAME" in up.run("token", "list").stderr
     unknown = up.run("problem", "list", "--platform", "nowhere")
     assert (unknown.returncode, "no platform 'nowhere'" in unknown.stderr) == (2, True)
-
-
-def test_the_commands_that_are_advised_work_in_another_platform(up):
-    def follow_advice_of(*command):
-        advice = up.run(*command, "--platform", "club").stderr
-        return up.run(*advice.partition(": judgeline ")[2].split()).stdout
-
-    up.json("platform", "add", "club")
-    assert follow_advice_of("token", "create", "--role", "author") == "Revoked.\n"
-    assert "add --platform NAME" in up.run("token", "list").stderr
-    assert follow_advice_of("platform", "remove", "club").endswith(" is done.\n")
 
 
 async def test_a_platforms_broker_user_ends_with_it_and_a_later_one_inherits_nothing(up):
@@ -86,7 +85,8 @@ async def test_a_platforms_broker_user_ends_with_it_and_a_later_one_inherits_not
             await (await channel.get_queue(own_queue)).bind("judgeline.events", "#")
         cut_off = asyncio.Event()
         connection.close_callbacks.add(lambda *_: cut_off.set())
-        await asyncio.to_thread(up.json, "platform", "remove", "shop", "--wait")
+        removal = await asyncio.to_thread(up.run, "platform", "remove", "shop")
+        assert (await asyncio.to_thread(follow_advice, up, removal)).endswith(" is done.\n")
         async with asyncio.timeout(PATIENCE_SECONDS):
             await cut_off.wait()
     eventually(lambda: "shop" not in up.endpoints["platform_amqp_urls"])
