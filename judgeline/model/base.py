@@ -3,6 +3,7 @@
 from typing import Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic_core import ErrorDetails
 
 KIB = 1024
 MIB = 1024 * KIB
@@ -43,12 +44,17 @@ def is_unset(value: object) -> bool:
 _CAUSES = {
     "extra_forbidden": "unknown key",
     "model_type": "must be an object, with keys and values",
+    "tuple_type": "must be a list, in square brackets",
 }
+
+
+def cause_of(mistake: ErrorDetails) -> str:
+    return _CAUSES.get(mistake["type"]) or mistake["msg"].removeprefix("Value error, ")
 
 
 def first_mistake(error: ValidationError) -> str:
     """Describe the first mistake as `key.below: cause`, for the person who wrote the value."""
     first = error.errors()[0]
     key = ".".join(map(str, first["loc"]))[:200]
-    cause = _CAUSES.get(first["type"]) or first["msg"].removeprefix("Value error, ")
+    cause = cause_of(first)
     return f"{key}: {cause}" if key else cause

@@ -9,6 +9,7 @@ from fastapi.exceptions import RequestValidationError
 from starlette.requests import ClientDisconnect
 
 from judgeline.errors import InputError, JudgelineError
+from judgeline.model.base import cause_of
 from services.messaging.outages import BrokerOutage, is_outage
 from services.store.objects import ObjectStoreOutage
 from services.store.store import DatabaseError
@@ -34,8 +35,6 @@ EXPLAINED = (
     OSError,
 )
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EROFS)
-# Pydantic's own words for these mistakes speak of Python, and not of the JSON that was sent.
-_CAUSES = {"extra_forbidden": "unknown key", "tuple_type": 'must be a list, as in ["a", "b"]'}
 
 
 class NotFound(HTTPException):
@@ -59,8 +58,7 @@ def explanation(error: Exception) -> tuple[HTTPStatus, str]:
     if isinstance(error, RequestValidationError):
         first = error.errors()[0]
         place = ".".join(map(str, first["loc"][1:] or first["loc"]))
-        cause = _CAUSES.get(first["type"]) or first["msg"].removeprefix("Value error, ")
-        return HTTPStatus.UNPROCESSABLE_ENTITY, f"{place}: {cause}"
+        return HTTPStatus.UNPROCESSABLE_ENTITY, f"{place}: {cause_of(first)}"
     if is_outage(error):
         server = next((name for kind, name in _SERVERS if isinstance(error, kind)), "database")
         return HTTPStatus.SERVICE_UNAVAILABLE, f"The {server} is down. Try again."
