@@ -14,6 +14,7 @@ from judgeline.model.program import USUAL_ARCHITECTURE, is_usual_architecture
 DEFAULT_PLATFORM = "default"
 PLATFORM_NAME = r"^[a-z][a-z0-9_-]{0,39}$"
 """A name has no dot, so one platform's prefix can never be the start of another's."""
+NAME_RULE = "a name is a small letter, then up to 39 small letters, digits, '-' or '_'"
 _PLATFORM_PREFIX = re.compile(r"judgeline\.(?:platform\.([^.]+)\.)+")
 
 IN_EXCHANGE = "judgeline.in"

@@ -16,7 +16,7 @@ import click
 import httpx
 from pydantic import ValidationError
 
-from contracts.topology import PLATFORM_NAME
+from contracts.topology import NAME_RULE, PLATFORM_NAME
 from judgeline.errors import InputError, JudgelineError
 from judgeline.files.text import readable
 from judgeline_cli.options import json_option, platform_option
@@ -41,13 +41,18 @@ class Refused(InputError):
         self.status = status
 
 
+def check_platform_name(name: str) -> None:
+    if not re.fullmatch(PLATFORM_NAME, name):
+        raise InputError(f"{name!r} cannot be a platform's name: {NAME_RULE}")
+
+
 class Client:
     def __init__(self, url: str, token: str, platform: str | None = None) -> None:
         address = _parse_url(url)
         if not (token.isascii() and token.isprintable()):
             raise InputError("JUDGELINE_TOKEN holds characters that no token has")
-        if platform is not None and not re.fullmatch(PLATFORM_NAME, platform):
-            raise InputError(f"{platform!r} cannot be a platform's name")
+        if platform is not None:
+            check_platform_name(platform)
         self._shown_url = str(address.copy_with(userinfo=b""))
         self._http = httpx.Client(
             base_url=address,

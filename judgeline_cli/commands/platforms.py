@@ -11,7 +11,14 @@ from pydantic_core import from_json
 
 from contracts.topology import EVENTS_EXCHANGE, IN_EXCHANGE, broker_name
 from judgeline.errors import InputError
-from judgeline_cli.client import Client, Document, Unavailable, read_endpoints, with_client
+from judgeline_cli.client import (
+    Client,
+    Document,
+    Unavailable,
+    check_platform_name,
+    read_endpoints,
+    with_client,
+)
 from judgeline_cli.commands.erase import erase_command
 from judgeline_cli.output.terminal import escape, note, print_table
 
@@ -37,6 +44,7 @@ platform_command.add_command(erase_command.commands["platform"], "remove")
 @with_client
 def add(client: Client, name: str, settings: tuple[str, ...], as_json: bool) -> None:
     """Add a platform. Under `up` it gets a broker user, whose URL is in endpoints.json."""
+    check_platform_name(name)
     added = client.request("POST", "platforms", json=parse_settings(settings) | {"name": name})
     if data := click.get_current_context().params["data"]:
         _await_broker_user(data, name)

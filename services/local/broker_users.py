@@ -13,6 +13,7 @@ from contracts.topology import (
     EVENTS_EXCHANGE,
     IN_EXCHANGE,
     LISTENER_PREFIX,
+    NAME_RULE,
     PLATFORM_NAME,
     broker_name,
 )
@@ -51,9 +52,7 @@ class BrokerUser:
         The label tells a platform's users apart. It alone is the prefix of a queue of `default`.
         """
         if not re.fullmatch(PLATFORM_NAME, platform) or not re.fullmatch(PLATFORM_NAME, label):
-            raise InputError(
-                "a name is a small letter, then up to 39 small letters, digits, '-' or '_'"
-            )
+            raise InputError(NAME_RULE)
         if platform != DEFAULT_PLATFORM:
             name = f"judgeline.{platform}.{label}"
             prefix = broker_name(LISTENER_PREFIX, platform)

@@ -2,6 +2,8 @@
 
 from pydantic import ValidationError
 
+from judgeline.model.base import cause_of
+
 
 class Refusal(Exception):
     def __init__(self, field: str | None, reason: str) -> None:
@@ -12,7 +14,7 @@ class Refusal(Exception):
     def of(cls, error: ValidationError) -> "Refusal":
         first = error.errors()[0]
         field = ".".join(map(str, first["loc"][:2]))[:200]
-        return cls(field or None, first["msg"].removeprefix("Value error, "))
+        return cls(field or None, cause_of(first))
 
 
 class Conflict(Refusal):

@@ -34,6 +34,11 @@ def test_a_wrong_setting_is_refused_and_not_quoted(settings):
     assert "hush" not in str(refusal.value)
 
 
+def test_a_wrong_name_is_refused_in_words(up):
+    done = up.run("platform", "add", "My Shop")
+    assert (done.returncode, "a name is a small letter" in done.stderr) == (2, True)
+
+
 def test_every_command_that_calls_the_api_takes_a_platform():
     def commands(group):
         for name in group.list_commands(None):
