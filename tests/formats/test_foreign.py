@@ -37,7 +37,9 @@ def test_the_format_is_named_with_a_way_in(load_files, files, name):
             load_files(*arguments, time_limit_ms=1000)
 
 
-@pytest.mark.parametrize(("data", "name"), [(FPS.encode(), "FPS"), (gzip.compress(b"", mtime=0), "Sinol")])
+@pytest.mark.parametrize(
+    ("data", "name"), [(FPS.encode(), "FPS"), (gzip.compress(b"", mtime=0), "Sinol")]
+)
 def test_a_lone_file_is_known_by_its_content(load_files, data, name):
     def write(path, data):
         path.write_bytes(data)
