@@ -61,6 +61,16 @@ def test_a_partial_score_is_a_share_of_the_checkers_own_scale(read):
         read(150, "partially correct (150) \n")
 
 
+@pytest.mark.parametrize("quoted", ["points 100", "I get points 100"])
+def test_points_on_a_later_line_of_the_message_give_no_score(read, quoted):
+    with pytest.raises(ProtocolError, match="different points"):
+        read(7, f"points 2 you printed:\n{quoted}\n")
+
+
+def test_debug_output_may_speak_of_points(read):
+    assert read(7, "total points 3\npoints 5\npoints 5 good\n") == (True, 5, None)
+
+
 def test_points_info_that_is_no_number_is_named(read):
     with pytest.raises(ProtocolError, match="quitpi"):
         read(7, "points points_info=pa=1.5,ja=2 d=0.5\n")

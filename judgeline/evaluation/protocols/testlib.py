@@ -91,9 +91,16 @@ def _partial_score(report: JuryReport) -> int | None:
 
 
 def _points_in(stderr: bytes) -> float:
-    """Read the points from the last line that has any, since testlib prints its result last."""
+    """Read the points from the last line that has any, since testlib prints its result last.
+
+    Its message may go on with lines that are quoted from the solution. So an earlier line that
+    begins with other points may be the real result, and then neither is believed.
+    """
     # A carriage return ends no line here, since one that is quoted from the solution may hold it.
-    found = next(filter(None, map(_POINTS_WORDS.search, reversed(stderr.split(b"\n")))), None)
+    lines = stderr.split(b"\n")
+    found = next(filter(None, map(_POINTS_WORDS.search, reversed(lines))), None)
     if not found and b"points_info=" in stderr:
         raise ProtocolError("gave quitpi something other than a number of points")
+    if found and {each[1] for each in map(_POINTS_WORDS.match, lines) if each} - {found[1]}:
+        raise ProtocolError("wrote different points on two lines of stderr")
     return score_in(found[1] if found else b"")
