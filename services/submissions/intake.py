@@ -15,6 +15,7 @@ from contracts.job_messages import Lane
 from contracts.topcoder import THEIR_NAMES, as_submission_received
 from judgeline.assignment.modes import Mode
 from judgeline.files.saved_text import clean_string
+from judgeline.model.base import cause_of
 from judgeline.model.files import Blob
 from judgeline.model.package import MAIN_PHASE
 from judgeline.model.program import Submission
@@ -209,7 +210,7 @@ def _topcoders_event(body: bytes) -> SubmissionReceived | None:
         if not (fault := error.errors()[0])["loc"]:
             raise Refusal(THEIR_NAMES["source_url"], "Field required") from None
         field = THEIR_NAMES.get(".".join(map(str, fault["loc"])))
-        raise Refusal(field, fault["msg"].removeprefix("Value error, ")) from None
+        raise Refusal(field, cause_of(fault)) from None
 
 
 def _content(submission: SubmissionRecord) -> tuple[object, ...]:
