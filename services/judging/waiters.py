@@ -44,7 +44,7 @@ class Waiter:
 class Waiters:
     def __init__(self, bus: Bus, lifecycle: Lifecycle) -> None:
         self._bus, self._lifecycle = bus, lifecycle
-        self._watches: dict[str, set[Waiter]] = {}
+        self._waiters: dict[str, set[Waiter]] = {}
         lifecycle.on_stop.append(lambda: self._wake(None))
 
     async def start(self) -> None:
@@ -53,19 +53,19 @@ class Waiters:
     @contextmanager
     def watch(self, subject: str, seconds: float) -> Iterator[Waiter]:
         """Enter this before reading the subject, so that no wake-up falls between the two."""
-        watch = Waiter(self._lifecycle, time.monotonic() + seconds)
-        (watches := self._watches.setdefault(subject, set())).add(watch)
+        waiter = Waiter(self._lifecycle, time.monotonic() + seconds)
+        (waiters := self._waiters.setdefault(subject, set())).add(waiter)
         try:
-            yield watch
+            yield waiter
         finally:
-            watches.remove(watch)
-            if not watches:
-                del self._watches[subject]
+            waiters.remove(waiter)
+            if not waiters:
+                del self._waiters[subject]
 
     async def wake_everywhere(self, subject: str) -> None:
         await send_best_effort(self._bus.wake_up(subject))
 
     def _wake(self, subject: str | None) -> None:
-        for each in self._watches if subject is None else (subject,):
-            for watch in self._watches.get(each, ()):
-                watch.woken.set()
+        for each in self._waiters if subject is None else (subject,):
+            for waiter in self._waiters.get(each, ()):
+                waiter.woken.set()
