@@ -34,7 +34,7 @@ x-worker: &worker
     <<: *environment
     # Their network lets them download nothing, so they offer what their image holds.
     JUDGELINE_TOOLCHAINS: installed
-  # docs/deployment.md explains each.
+  # k8s/base/workers/sandbox.yaml explains each.
   cap_add: [SYS_ADMIN, SYS_CHROOT, NET_ADMIN, SETUID, SETGID, SETPCAP, KILL, SYS_NICE, CHOWN, DAC_OVERRIDE]
   security_opt: ["seccomp=unconfined", "apparmor=unconfined"]
 

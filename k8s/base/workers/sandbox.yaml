@@ -1,4 +1,4 @@
-# A patch: what the native sandbox needs. docs/deployment.md explains each line.
+# A patch: what the native sandbox needs. Programs get none of these privileges.
 apiVersion: apps/v1
 kind: Deployment
 metadata: {name: any}
@@ -17,10 +17,21 @@ spec:
             - name: JUDGELINE_SLOTS
               valueFrom: {resourceFieldRef: {resource: requests.cpu}}
           securityContext:
+            # Only root gets the added capabilities, and root owns the container's cgroup. The group
+            # can see a run's processes in /proc.
             runAsUser: 0
             runAsGroup: 0
+            # The default profiles forbid pivot_root and mount. Programs run under the sandbox's
+            # own, stricter filter.
             seccompProfile: {type: Unconfined}
             appArmorProfile: {type: Unconfined}
+            # Judging fails without any one of these.
+            # - SYS_ADMIN makes namespaces and mounts, with a fresh /proc for each run even where
+            #   the container's is masked. as-worker also uses it to remount the cgroup writable.
+            # - SYS_CHROOT enters a run's root, and NET_ADMIN brings up its loopback interface.
+            # - SETUID, SETGID and SETPCAP make the program a user with no capabilities.
+            # - KILL and SYS_NICE stop that user's processes, and pin them to cores.
+            # - CHOWN and DAC_OVERRIDE hand it a scratch folder, and collect what it wrote.
             capabilities:
               add: [SYS_ADMIN, SYS_CHROOT, NET_ADMIN, SETUID, SETGID, SETPCAP, KILL, SYS_NICE, CHOWN, DAC_OVERRIDE]
       volumes:
