@@ -12,7 +12,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from judgeline.evaluation.case import Case
-from judgeline.evaluation.jury import DIALECTS, BrokenJury, JuryCall
+from judgeline.evaluation.jury import BrokenJury, JuryCall, dialect_of
 from judgeline.evaluation.loop import PipeLoop
 from judgeline.evaluation.protocols.algojudge import live_checker_call
 from judgeline.evaluation.running import LOOK_AGAIN_S, ExitNotice, SolutionProcess
@@ -48,7 +48,7 @@ def run_into(case: Case, spec: RunSpec, output: Path) -> ProgramRun:
 def check_file(case: Case, checkers: Sequence[JuryProgram], output: Path) -> Judgement:
     decision = Judgement(accepted=True)
     for jury in checkers:
-        call = JuryCall(case, jury, "checker", DIALECTS[jury.protocol].checker_call(case, output))
+        call = JuryCall(case, jury, "checker", dialect_of(case, jury).checker_call(case, output))
         with PipeLoop(case.slot.interrupt) as loop, call.start(loop) as checker:
             checker.wait_until_done()
             decision = followed_by(decision, call.decision_of(checker))

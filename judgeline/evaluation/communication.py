@@ -19,7 +19,7 @@ from judgeline.cores.affinity import on_core
 from judgeline.evaluation.case import Case
 from judgeline.evaluation.checker import check_file
 from judgeline.evaluation.interaction import MAX_GUARDS, Deadline
-from judgeline.evaluation.jury import DIALECTS, JuryCall, JuryProcess
+from judgeline.evaluation.jury import JuryCall, JuryProcess, dialect_of
 from judgeline.evaluation.links import Link, open_links
 from judgeline.evaluation.loop import PipeLoop
 from judgeline.evaluation.protocols.call import ProtocolError
@@ -52,7 +52,7 @@ def communicate(
         stack.enter_context(on_core(case.slot.core))
         loop = stack.enter_context(PipeLoop(case.slot.interrupt))
         links = open_links(stack, loop, case, evaluation)
-        call_spec = links.for_manager(DIALECTS[evaluation.manager.protocol].interactor_call(case))
+        call_spec = links.for_manager(dialect_of(case, evaluation.manager).interactor_call(case))
         call = JuryCall(case, evaluation.manager, "manager", call_spec)
         manager = stack.enter_context(call.start(loop, waits_ms=longest_ms, interactive=True))
         if output:

@@ -18,7 +18,7 @@ from time import monotonic, thread_time
 from judgeline.cores.affinity import on_core
 from judgeline.evaluation.case import Case
 from judgeline.evaluation.checker import check_file, followed_by, run_into
-from judgeline.evaluation.jury import DIALECTS, BrokenJury, JuryCall, JuryProcess
+from judgeline.evaluation.jury import BrokenJury, JuryCall, JuryProcess, dialect_of
 from judgeline.evaluation.loop import PipeLoop
 from judgeline.evaluation.protocols.testlib import INTERACTOR_OUTPUT
 from judgeline.evaluation.running import LOOK_AGAIN_S, ExitNotice, SolutionProcess
@@ -63,7 +63,7 @@ def interact_into(
 
 
 def _one_pass(case: Case, jury: JuryProgram, output: Path) -> tuple[ProgramRun, Judgement | None]:
-    call = JuryCall(case, jury, "interactor", DIALECTS[jury.protocol].interactor_call(case))
+    call = JuryCall(case, jury, "interactor", dialect_of(case, jury).interactor_call(case))
     with on_core(case.slot.core):
         run, decision = interact(case, call)
     written = call.feedback and call.feedback / INTERACTOR_OUTPUT

@@ -9,7 +9,7 @@ from pathlib import Path
 from judgeline.errors import InfrastructureError
 from judgeline.evaluation.case import Case
 from judgeline.evaluation.loop import PipeLoop
-from judgeline.evaluation.protocols import algojudge, cms, kattis, testlib
+from judgeline.evaluation.protocols import algojudge, cms, kattis, testlib, testlib_report
 from judgeline.evaluation.protocols.call import (
     FEEDBACK,
     MESSAGE_BYTES,
@@ -35,7 +35,7 @@ from judgeline.sandbox.interface import (
     RunSpec,
 )
 
-DIALECTS: dict[JuryProtocol, JuryDialect] = {
+_DIALECTS: dict[JuryProtocol, JuryDialect] = {
     JuryProtocol.ALGOJUDGE: algojudge,
     JuryProtocol.CMS: cms,
     JuryProtocol.KATTIS: kattis,
@@ -45,6 +45,13 @@ DIALECTS: dict[JuryProtocol, JuryDialect] = {
 _KEPT_BYTES = 64 * KIB
 _MAX_STREAM_BYTES = 4 * GIB
 """This is far more than we keep, as the solution often decides how much a jury program writes."""
+
+
+def dialect_of(case: Case, jury: JuryProgram) -> JuryDialect:
+    blobs = case.slot.builder.blobs
+    if jury.protocol is JuryProtocol.TESTLIB and testlib_report.is_written_by(jury.program, blobs):
+        return testlib_report
+    return _DIALECTS[jury.protocol]
 
 
 class BrokenJury(InfrastructureError):
@@ -105,6 +112,8 @@ class JuryProcess(RunningProgram):
                 "output": self._decision_reader.head,
                 "stderr": self._stderr.excerpt(MESSAGE_BYTES),
             }
+            if mistake.said:
+                streams = {"message": mistake.said[-MESSAGE_BYTES:]}
             said = (f"{name}: {message_in(data)}" for name, data in streams.items() if data)
             raise BrokenJury(self._role, str(mistake), "\n".join(said)) from mistake
 
@@ -141,7 +150,7 @@ class JuryCall:
     def decision_of(self, process: JuryProcess) -> Judgement:
         with process.as_broken_jury():
             report = process.report(self.feedback)
-            decision = DIALECTS[self._jury.protocol].decide(report, self._jury)
+            decision = dialect_of(self._case, self._jury).decide(report, self._jury)
         if (threshold := self._case.test.threshold) is None or decision.fraction is None:
             return decision
         return replace(decision, accepted=decision.fraction <= threshold, fraction=None)

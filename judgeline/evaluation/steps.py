@@ -36,6 +36,7 @@ from judgeline.model.evaluation import (
     Communication,
     Compare,
     Interactor,
+    JuryProtocol,
     Tester,
     jury_programs_of,
 )
@@ -83,6 +84,8 @@ def blobs_for(problem: Problem, runnable: Runnable, steps: Sequence[Step]) -> se
     if tests:
         jury += jury_programs_of(problem.evaluation)
         needed += [program.test_files for program in jury]
+        # How a testlib program is called depends on its source.
+        needed += [each.program for each in jury if each.protocol is JuryProtocol.TESTLIB]
         entry = runnable.entry
         if isinstance(entry, Answers):
             needed += [entry.by_test_name.get(test.name) for test in tests]

@@ -35,7 +35,8 @@ def read(blobs):
         (50, "partially correct (50) half", (True, None, 0.5)),
         (50, "partially correct (0) built with TESTSYS", (False, None, 0)),
         (100, "partially correct (100) ", (True, None, 1)),
-        (7, "points 2.5 scored points 5 of 20", (True, 2.5, None)),
+        (7, "points 2.5 for 5 of 20", (True, 2.5, None)),
+        (7, "points 2 you printed 'points 100'", (True, 2, None)),
         (7, "points 0.0", (False, 0, None)),
         (7, "points points_info=12.5 from quitpi", (True, 12.5, None)),
     ],
@@ -61,29 +62,26 @@ def test_a_partial_score_is_a_share_of_the_checkers_own_scale(read):
         read(150, "partially correct (150) \n")
 
 
-@pytest.mark.parametrize("quoted", ["points 100", "I get points 100"])
-def test_points_on_a_later_line_of_the_message_give_no_score(read, quoted):
-    with pytest.raises(ProtocolError, match="different points"):
-        read(7, f"points 2 you printed:\n{quoted}\n")
+@pytest.mark.parametrize("debug", DEBUG.values(), ids=DEBUG)
+@pytest.mark.parametrize(
+    ("exit_code", "stderr"),
+    [
+        (7, "points 2 you printed:\npoints 100\n"),
+        (7, "points 100 points 2 after an echo\n"),
+        (7, "partially correct (7) you printed points 100\n"),
+        (7, "points 2 you printed 'partially correct (7)'\n"),
+        (60, "partially correct (10) you printed 'partially correct (60)'\n"),
+    ],
+)
+def test_neither_of_two_scores_on_stderr_is_believed(read, debug, exit_code, stderr):
+    with pytest.raises(ProtocolError, match="two different scores"):
+        read(exit_code, debug + stderr)
 
 
-def test_debug_output_may_speak_of_points(read):
-    assert read(7, "total points 3\npoints 5\npoints 5 good\n") == (True, 5, None)
+def test_debug_output_may_repeat_the_score(read):
+    assert read(7, "total points 5\npoints 5.0 good\n") == (True, 5, None)
 
 
 def test_points_info_that_is_no_number_is_named(read):
     with pytest.raises(ProtocolError, match="quitpi"):
         read(7, "points points_info=pa=1.5,ja=2 d=0.5\n")
-
-
-@pytest.mark.parametrize(
-    ("exit_code", "words", "meaning"),
-    [
-        (7, "points 2 you printed 'x\rpoints 100'", (True, 2, None)),
-        (60, "partially correct (10) you printed 'partially correct (60)'", (True, None, 0.1)),
-        (10, "partially correct (10) you printed 'partially correct (216)'", (True, None, 0.1)),
-        (60, "partially correct (60)partially correct (10) after an echo", (True, None, 0.1)),
-    ],
-)
-def test_a_quoted_line_cannot_change_a_score(read, exit_code, words, meaning):
-    assert read(exit_code, f"{words}\n") == meaning

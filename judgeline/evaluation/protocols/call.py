@@ -48,6 +48,11 @@ class JuryReport:
 class ProtocolError(Exception):
     """The jury program broke its protocol. Participants see the text, so it must quote nothing."""
 
+    def __init__(self, mistake: str, said: bytes = b"") -> None:
+        super().__init__(mistake)
+        self.said = said
+        """What the program wrote, if a reader could not tell that from its raw streams."""
+
 
 class JuryDialect(Protocol):
     def checker_call(self, case: Case, output: Path) -> CallSpec: ...
