@@ -13,6 +13,7 @@ from urllib.parse import urlsplit
 import pytest
 
 from services.local.broker_users import BrokerUser, new_secret
+from tests.support.judge0 import zipped
 from tests.support.pipeline import new_id
 from tests.support.up import JUDGELINE, PATIENCE_SECONDS, eventually
 
@@ -39,15 +40,7 @@ def platform_amqp_url(servers, pipeline):
 
 
 def test_the_guides_examples_do_what_it_says(pipeline, platform_amqp_url, tmp_path):
-    assert set(EXAMPLES) == {
-        "consume.py",
-        "publish.py",
-        "submit.sh",
-        "follow.py",
-        "several_files.py",
-        "upload.sh",
-        "erase.py",
-    }
+    assert set(EXAMPLES) == {"consume.py", "publish.py", "submit.sh", "follow.py", "upload.sh"}
     env = os.environ | {
         "AMQP_URL": platform_amqp_url,
         "JUDGELINE_URL": pipeline["ingest"].url,
@@ -85,7 +78,6 @@ def test_the_guides_examples_do_what_it_says(pipeline, platform_amqp_url, tmp_pa
     with running("follow.py") as prints:
         assert prints("attempt-1 accepted")
         assert prints("attempt-2 wrong_answer")
-    assert run(sys.executable, "-c", EXAMPLES["several_files.py"]) == "accepted\n"
     draft, activated, read = map(
         json.loads, run("sh", "-ec", EXAMPLES["upload.sh"]).splitlines()[:3]
     )
@@ -99,4 +91,17 @@ def test_the_guides_examples_do_what_it_says(pipeline, platform_amqp_url, tmp_pa
     for word in ("<code>c11-gcc</code>", "<code>time_limit_exceeded</code>", "<td>429</td>"):
         assert word in page
 
-    assert run(sys.executable, "-c", EXAMPLES["erase.py"]) == "404\nerased\n"
+    files = {
+        "main.py": "from adding import add\nprint(add(input()))",
+        "adding.py": "def add(line): return sum(map(int, line.split()))",
+    }
+    several_files = {
+        "submission_id": "attempt-3",
+        "problem_id": "sum",
+        "member": {"id": "42"},
+        "language": "python3",
+        "source_base64": zipped(files),
+    }
+    pipeline.http.post("/v1/submissions", json=several_files).raise_for_status()
+    reply = pipeline.http.get("/v1/submissions/attempt-3", params={"wait": 60})
+    assert reply.json()["verdict"] == "accepted"
