@@ -64,6 +64,7 @@ def _object_of(compiler: Compiler, program: Program, unit: Layout, parent: Path)
                 f"the problem's grader cannot be built as {compiler.toolchain.label}",
                 "".join(f"{found}\n" for found in re.findall(place, failure.rejection.log)),
                 at_limit=failure.at_limit,
+                timed_out=failure.rejection.timed_out,
             ) from None
         return (products / made.name).read_bytes()
 

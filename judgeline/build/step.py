@@ -6,6 +6,7 @@ import selectors
 import shlex
 import signal
 from dataclasses import dataclass, replace
+from enum import StrEnum
 from pathlib import Path
 from time import monotonic
 
@@ -29,8 +30,6 @@ from judgeline.sandbox.interface import (
 _TRIES = 3
 _MORE_WALL_MS_PER_TRY = 15_000
 _THRASHING_SHARE = 0.9
-_PASSED = "the build passed its"
-_TIME_LIMIT = "time limit"
 _SCRATCH_FULL = re.compile(r"no space left on device|file size limit exceeded", re.IGNORECASE)
 # The pattern is anchored, because a compiler also quotes the source, which may say the same.
 _HEAP_FULL = re.compile(
@@ -43,10 +42,21 @@ _CHILD_KILLED = re.compile(
 )
 
 
+class _Limit(StrEnum):
+    LOG = "log"
+    MEMORY = "memory"
+    TIME = "time"
+    PRODUCT_SIZE = "product size"
+
+
 class BuildFailure(Exception):
-    def __init__(self, detail: str, log: str = "", *, at_limit: bool = False) -> None:
+    def __init__(
+        self, detail: str, log: str = "", *, at_limit: bool = False, timed_out: bool = False
+    ) -> None:
         super().__init__(detail)
-        self.rejection = Rejection(verdict=Verdict.COMPILATION_ERROR, detail=detail, log=log)
+        self.rejection = Rejection(
+            verdict=Verdict.COMPILATION_ERROR, detail=detail, log=log, timed_out=timed_out
+        )
         self.at_limit = at_limit
         """Whether the build met a limit.
 
@@ -95,7 +105,7 @@ class BuildStep:
                 if self.limits.transcript:
                     log = self._transcript(spec, log, facts)
                 if limit:
-                    raise _over_limit(limit, log)
+                    raise self._failure_at(limit, log)
                 if facts.exit_code != 0:
                     unsure = facts.exit_code is None or _was_killed(facts, log)
                     raise BuildFailure(complaint, log, at_limit=unsure)
@@ -103,7 +113,7 @@ class BuildStep:
                     if products:
                         container.collect(products)
                 except CollectionTooLarge:
-                    raise _over_limit(self._product_limit(), log) from None
+                    raise self._failure_at(_Limit.PRODUCT_SIZE, log) from None
                 return log
         raise HostError("host_stalled", f"this machine stalled or killed a build {_TRIES} times")
 
@@ -156,20 +166,27 @@ class BuildStep:
         held_up = facts.at_work and has_room and not runs_source
         return held_up or judge_stalled or facts.wall_ms - facts.stalled_ms <= self.limits.time_ms
 
-    def _limit_passed(self, facts: RunFacts, log_bytes: int, log: str) -> str | None:
+    def _limit_passed(self, facts: RunFacts, log_bytes: int, log: str) -> _Limit | None:
         failed = facts.exit_code != 0
         if log_bytes > self.limits.log_bytes:
-            return f"log limit of {size_in_words(self.limits.log_bytes)}"
+            return _Limit.LOG
         if failed and (facts.out_of_memory or _HEAP_FULL.search(log)):
-            return f"memory limit of {size_in_words(self.limits.memory_bytes)}"
+            return _Limit.MEMORY
         if facts.stopped or facts.cpu_ms > self.limits.time_ms:
-            return f"{_TIME_LIMIT} of {self.limits.time_ms / 1000:g} s"
+            return _Limit.TIME
         if failed and _SCRATCH_FULL.search(log):
-            return self._product_limit()
+            return _Limit.PRODUCT_SIZE
         return None
 
-    def _product_limit(self) -> str:
-        return f"product size limit of {size_in_words(self.limits.product_bytes)}"
+    def _failure_at(self, limit: _Limit, log: str) -> BuildFailure:
+        amount = {
+            _Limit.LOG: size_in_words(self.limits.log_bytes),
+            _Limit.MEMORY: size_in_words(self.limits.memory_bytes),
+            _Limit.TIME: f"{self.limits.time_ms / 1000:g} s",
+            _Limit.PRODUCT_SIZE: size_in_words(self.limits.product_bytes),
+        }[limit]
+        detail = f"the build passed its {limit} limit of {amount}"
+        return BuildFailure(detail, log, at_limit=True, timed_out=limit is _Limit.TIME)
 
 
 def _was_killed(facts: RunFacts, log: str) -> bool:
@@ -178,12 +195,3 @@ def _was_killed(facts: RunFacts, log: str) -> bool:
         return False
     told_by_a_shell = facts.exit_code == 128 + signal.SIGKILL
     return facts.signal == signal.SIGKILL or told_by_a_shell or bool(_CHILD_KILLED.search(log))
-
-
-def _over_limit(limit: str, log: str) -> BuildFailure:
-    return BuildFailure(f"{_PASSED} {limit}", log, at_limit=True)
-
-
-def ran_out_of_time(detail: str) -> bool:
-    """Return whether this is the detail of a build that passed its time limit."""
-    return detail.startswith(f"{_PASSED} {_TIME_LIMIT}")

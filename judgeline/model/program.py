@@ -69,6 +69,8 @@ class Rejection(Frozen):
     verdict: Verdict
     detail: str
     log: str = ""
+    timed_out: bool = Field(default=False, exclude_if=is_unset)
+    """Whether a build passed its time limit."""
 
 
 class Executable(Frozen):

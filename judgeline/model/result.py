@@ -7,6 +7,9 @@ from pydantic import Field
 from judgeline.model.base import Frozen, Numerous
 from judgeline.model.problem import Visibility
 
+BUILD_TIME_LIMIT = "build_time_limit"
+"""The `cause` of a compilation error whose build passed its time limit."""
+
 
 class Status(StrEnum):
     JUDGED = "judged"
@@ -81,7 +84,9 @@ class Result(Frozen):
     cause: str | None = None
     """A fixed word for the kind of infrastructure failure.
 
-    Beside a verdict, it is the more exact verdict that the problem's type lacks.
+    Beside a verdict, it is the more exact verdict that the problem's type lacks. Beside
+    `compilation_error`, it is `build_time_limit` if the build took too long. A result that release
+    0.1.0 stored says these only in `detail`.
     """
     private_detail: str | None = Field(default=None, exclude_if=_absent)
     """For operators only: it may quote tests and jury programs."""

@@ -75,7 +75,10 @@ class RunResult(Frozen):
     """The verdict of the first test that failed, or else `accepted`, or `compilation_error`."""
     detail: str = ""
     cause: str | None = None
-    """A fixed word for the kind of infrastructure failure."""
+    """A fixed word for the kind of infrastructure failure.
+
+    Beside `compilation_error`, it is `build_time_limit` if the build took too long.
+    """
     compile_log: str = ""
     """What the compiler wrote, also when it succeeded."""
     tests: tuple[RunTestResult, ...] = ()

@@ -15,7 +15,7 @@ from judgeline.model.groups import Group
 from judgeline.model.outcome import Outcome, TestOutcome
 from judgeline.model.problem import Problem, Visibility
 from judgeline.model.program import Rejection
-from judgeline.model.result import GroupResult, Result, Status, TestResult
+from judgeline.model.result import BUILD_TIME_LIMIT, GroupResult, Result, Status, TestResult
 from judgeline.model.verdict import Verdict
 from judgeline.scoring.folds import GroupScore, maximum_of
 from judgeline.scoring.points import falls_short, rounded
@@ -37,7 +37,8 @@ def failed(cause: str, message: str, private: str = "") -> Result:
 
 
 def rejected(problem: Problem, rejection: Rejection) -> Result:
-    verdict, detail, cause = rejection.verdict, rejection.detail, None
+    verdict, detail = rejection.verdict, rejection.detail
+    cause = BUILD_TIME_LIMIT if rejection.timed_out else None
     if stand_in := problem.precedence.rejection_verdict:
         # The verdict no longer tells the cause, so the detail must.
         cause = verdict

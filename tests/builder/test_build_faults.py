@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pytest
 
-from judgeline.build.step import BuildFailure, BuildStep, ran_out_of_time
+from judgeline.build.step import BuildFailure, BuildStep
 from judgeline.errors import HostError
 from judgeline.model.base import GIB, MIB
 from judgeline.model.limits import BuildLimits
@@ -73,7 +73,7 @@ def test_a_stalled_build_gets_more_than_twice_the_time(sandbox):
 def test_a_wait_of_the_programs_own_making_is_refused_at_once(sandbox, change, options):
     with pytest.raises(BuildFailure, match="time limit of 60 s") as raised:
         step_with(Misreporting(sandbox, CRAWLED | change), **options)
-    assert ran_out_of_time(raised.value.rejection.detail)
+    assert raised.value.rejection.timed_out
 
 
 def test_a_compiler_whose_child_was_killed_is_repeated(sandbox):

@@ -43,6 +43,7 @@ def test_a_bomb_is_a_compilation_error_that_names_the_limit(builder, bomb):
     rejection = build(builder, "cpp17-gcc", source + MAIN, BuildLimits(**limits))
     assert rejection.verdict == Verdict.COMPILATION_ERROR
     assert named in rejection.detail
+    assert rejection.timed_out == (bomb == "endless work")
     assert len(rejection.log) < BuildLimits(**limits).log_bytes + 100
     innocent = f'#include <cstdio>\nint main() {{ puts("{bomb}"); }}'
     assert output_of(builder, build(builder, "cpp17-gcc", innocent)) == bomb

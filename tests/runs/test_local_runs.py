@@ -10,6 +10,7 @@ from contracts.run_translation import run_request
 from contracts.runs import RunRequested
 from judgeline import Judge
 from judgeline.model.base import KIB, MIB
+from judgeline.model.limits import BuildLimits
 from tests.support.docker import require_engine
 from tests.support.up import run_judgeline
 
@@ -69,8 +70,16 @@ def test_every_test_runs_and_the_first_failure_gives_the_verdict(run):
 
 def test_a_compilation_error_has_a_log_and_no_tests(run):
     result = run("def f(:\n")
-    assert (result.verdict, result.tests) == ("compilation_error", ())
+    assert (result.verdict, result.cause, result.tests) == ("compilation_error", None, ())
     assert "SyntaxError" in result.compile_log
+
+
+def test_a_build_that_takes_too_long_has_that_as_its_cause(run, monkeypatch):
+    monkeypatch.setattr(
+        "judgeline.runs.request._BUILD_LIMITS", BuildLimits(time_ms=300, is_fixed=True)
+    )
+    result = run(None, "c", scripts=True, files={"compile": b"while :; do :; done", "run": b":"})
+    assert (result.verdict, result.cause) == ("compilation_error", "build_time_limit")
 
 
 @pytest.mark.parametrize("data", [bytes(range(256)), b"\xef\xbb\xbfa\r\n", "é\0".encode()])

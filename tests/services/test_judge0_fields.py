@@ -232,7 +232,7 @@ def test_our_own_failure_is_an_internal_error():
 
 
 def test_a_build_that_takes_too_long_says_so():
-    result = worded(verdict="compilation_error", detail="the build passed its time limit of 30 s")
+    result = worded(verdict="compilation_error", cause="build_time_limit", detail="too slow")
     assert result == {"status": 6, "compile_output": b"Compilation time limit exceeded."}
 
 

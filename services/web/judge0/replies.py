@@ -11,8 +11,8 @@ from statistics import fmean
 from typing import Any
 
 from contracts.runs import RunStatus
-from judgeline.build.step import ran_out_of_time
 from judgeline.model.base import KIB
+from judgeline.model.result import BUILD_TIME_LIMIT
 from judgeline.model.verdict import Verdict
 from judgeline.runs.result import RunTestResult
 from services.runs.status import Run
@@ -131,7 +131,7 @@ def _in_whole_characters(output: bytes, is_truncated: bool) -> bytes:
 
 
 def _refusal_text(status: RunStatus) -> str:
-    if ran_out_of_time(status.detail):
+    if status.cause == BUILD_TIME_LIMIT:
         return "Compilation time limit exceeded."
     says_enough = status.compile_log and "does not compile" in status.detail
     return status.compile_log if says_enough else status.compile_log + status.detail
