@@ -16,8 +16,8 @@ from pymongo import MongoClient
 from contracts.emails import EMAIL_TOPIC
 from judgeline.errors import HostError, InputError
 from judgeline_cli.commands.backup import _new_file
-from services.backup.restoring import open_backup, restore_backup
-from services.backup.writing import LEFT_OUT, write_backup
+from services.backup.restoring import open_backup
+from services.backup.writing import LEFT_OUT
 from services.local import mongodb
 from services.local.data_folder import DataFolder
 from services.stages import STAGES
@@ -25,6 +25,7 @@ from services.store.blobs import INLINE_BYTES
 from services.store.outbox import DUE_EMAILS, OutboxMessage
 from services.store.store import SharedStore
 from tests.promises.store_a_contest import STORED
+from tests.support.backups import back_up, restore
 from tests.support.contest import Contest, scoring
 from tests.support.object_storage import Bucket
 from tests.support.pipeline import QUICK_RECOVERY, running_pipeline, submission, sums
@@ -34,24 +35,6 @@ from tests.support.stores import open_store
 from tests.support.up import eventually, run_judgeline
 
 LARGE = b"a" * (INLINE_BYTES + 1)
-
-
-def back_up(mongo_url, path, blob_url=None, before=lambda part: None):
-    """`before` is called ahead of each collection's copy, and may change the database."""
-
-    async def write():
-        with closing(SharedStore(mongo_url, blob_url)) as shared, path.open("wb") as file:
-            return await write_backup(shared, file, None, before)
-
-    return asyncio.run(write())
-
-
-def restore(mongo_url, path, blob_url=None):
-    async def read():
-        with closing(SharedStore(mongo_url, blob_url)) as shared, open_backup(path) as backup:
-            return await restore_backup(shared, backup, lambda part: None)
-
-    return asyncio.run(read())
 
 
 def start_a_stage(mongo_url):

@@ -1,26 +1,38 @@
-"""Writes stored/format-N.json: a small database, and what the API answered about it."""
+"""Writes stored/format-N.json: a small database, what the API answered about it, and specimens."""
 
+import base64
 import json
 import sys
 import tempfile
+import zlib
 from pathlib import Path
+from unittest.mock import Mock, patch
 
 from bson import encode, json_util
 
 from judgeline.model.settings import read_judge_settings
+from services.stages import STAGES
+from services.store.blobs import INLINE_BYTES
 from services.store.migrations import FORMAT_VERSION
+from services.store.objects import ObjectStore
+from tests.promises.specimens import document_specimens, json_specimens
+from tests.support.backups import back_up, restore
 from tests.support.contest import Contest, scoring
 from tests.support.ioi import MANAGER, tps, with_graders
-from tests.support.judge0 import judge0_client
+from tests.support.judge0 import judge0_client, zipped
 from tests.support.outlets import whole_feed
 from tests.support.packages import DOUBLE, zip_package
 from tests.support.pipeline import ADD, EXAMPLES, running_pipeline, sums
 from tests.support.servers import running_servers
+from tests.support.stores import open_store
 from tests.support.up import eventually
 
 STORED = Path(__file__).with_name("stored")
-# Leases are of the moment.
+# A stage that opens a sample might wait for its leases' holders, so only specimens show leases.
 LEFT_OUT = {"workers"}
+COMPRESSED = "$zlib"
+"""Long bytes are written as an object with this key, whose value is in base64."""
+_LONG_BYTES = 512
 SECOND_PLATFORM = "school"
 WHY = {"reason": "The jury has decided so.", "by": "the jury"}
 
@@ -41,8 +53,16 @@ def leave_one_waiting(pipeline):
     eventually(lambda: pipeline.status("waiting").get("waiting_for"))
 
 
-def hold_a_contest(pipeline):
+def judge_a_large_test(pipeline):
     """Returns the addresses whose answers must never change, as the next functions do."""
+    test = {"input": f"1{' ' * INLINE_BYTES}2\n", "expected": "3\n", "hidden": True}
+    pipeline.add_problem({"tests": [test]}, "large")
+    assert pipeline.judge("large", submission_id="large")["verdict"] == "accepted"
+    eventually(lambda: whole_feed(pipeline.http))
+    return ["/v1/problems/large/versions", *status_addresses(["large"])]
+
+
+def hold_a_contest(pipeline):
     http, platform = pipeline.http, pipeline.platform
     pipeline.add_problem(sums(2), "sums")
     pipeline.add_problem(EXAMPLES / "factor", "factor")
@@ -90,11 +110,19 @@ def hold_a_contest(pipeline):
     platform.ending("settled")
     http.post("/v1/submissions/settled/settle", json=WHY).raise_for_status()
     platform.event("submission.decided", submission_id="settled")
-    pipeline.put_problem(sums(4), "sums", activate=False).raise_for_status()
+    draft = {"tests": [{"input": "1 1\n", "expected": "11\n"}]}
+    uploaded = pipeline.put_problem(draft, "sums", activate=False).raise_for_status().json()
+    order = {"problem_id": "sums", "preview": True, "version": uploaded["version"]}
+    preview = http.post("/v1/rejudges", json=order).raise_for_status().json()["rejudge_id"]
+    eventually(lambda: http.get(f"/v1/rejudges/{preview}").json()["done"])
+    # These store a session, and the key for sessions.
+    http.post("/v1/submissions/right/stream-tickets").raise_for_status()
+    http.get("/console/", follow_redirects=True)
+    assert pipeline.database["keys"].find_one()
     return [
         *("/v1/problems", "/v1/problems/sums/versions", "/v1/set-aside", "/v1/tokens"),
         *("/v1/events", f"/v1/submissions/{analysed}/analysis", "/v1/trials/limits"),
-        f"/v1/rejudges/{rejudge}/changes",
+        *(f"/v1/rejudges/{each}{path}" for each in (rejudge, preview) for path in ("", "/changes")),
         *(f"{marathon.url}/{path}" for path in ("phases", "results", "leaderboards/system")),
         *status_addresses(ids),
     ]
@@ -111,7 +139,12 @@ def judge_functions_and_olympiad_tasks(pipeline):
     for name, (package, source) in tasks.items():
         pipeline.add_problem(package, name)
         pipeline.judge(name, source, submission_id=name)
-    return [*(f"/v1/problems/{name}/versions" for name in tasks), *status_addresses(tasks)]
+    pipeline.add_problem(EXAMPLES / "queens", "queens")
+    answers = {path.name: path.read_text() for path in EXAMPLES.glob("queens/solutions/right/*")}
+    upload = {"source_base64": zipped(answers), "file_name": "answers.zip", "language": None}
+    assert pipeline.judge("queens", None, submission_id="queens", **upload)["verdict"] == "accepted"
+    names = [*tasks, "queens"]
+    return [*(f"/v1/problems/{name}/versions" for name in names), *status_addresses(names)]
 
 
 def make_runs(pipeline):
@@ -119,6 +152,7 @@ def make_runs(pipeline):
     runs = {
         "sum": {"source": ADD, "tests": tests, "metadata": {"a": 1}},
         "typo": {"source": "print("},
+        "files": {"source": "print(open('a').read())", "files": {"a": "NDI="}, "arguments": ["b"]},
     }
     for name, fields in runs.items():
         pipeline.platform.publish({"run_id": name, "language": "python3"} | fields, "run.requested")
@@ -172,28 +206,61 @@ def fill(pipeline):
     return addresses
 
 
+def store_an_object(mongo_url):
+    """Returns the object's content by its URL. A sample has no bucket, so it holds that itself."""
+    content = b"o" * (INLINE_BYTES + 1)
+    with (
+        patch.object(ObjectStore, "_client", Mock()),
+        open_store(mongo_url, blob_url="s3://bucket/prefix") as store,
+    ):
+        blob = store.blobs.put(content)
+        store.blobs.condemn([blob.sha256], "an erasure that was cut short")
+        (url,) = store.blobs.large_contents().digests_by_url
+    return {url: content}
+
+
 def ignoring_load(folder):
     """On a busy machine, a marathon's seeds would otherwise wait for cores or fail as stalled."""
     (pool := folder / "cores").mkdir()
     return {"JUDGELINE_CORE_POOL": str(pool), "JUDGELINE_SEED_LOSS_PERCENT": "100000"}
 
 
-def main():
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        running_servers(Path(folder)) as servers,
-        running_pipeline(servers, Path(folder), env=ignoring_load(Path(folder))) as pipeline,
-    ):
-        addresses = fill(pipeline)
-        answers = {each: answer_at(pipeline, each) for each in addresses}
+def make_sample(servers, folder):
+    """Most of it is stored after a restore, which drops the records of work in hand."""
+    env, backup = ignoring_load(folder), folder / "backup.zip"
+    (original := folder / "original").mkdir()
+    with running_pipeline(servers, original, env=env) as pipeline:
+        addresses = judge_a_large_test(pipeline)
+        back_up(pipeline.env["JUDGELINE_MONGO_URL"], backup)
+    with running_pipeline(servers, folder, stages=(), env=env) as pipeline:
+        restore(mongo_url := pipeline.env["JUDGELINE_MONGO_URL"], backup)
+        pipeline.start(*STAGES)
+        addresses += fill(pipeline)
+        objects = store_an_object(mongo_url)
         names = sorted(set(pipeline.database.list_collection_names()) - LEFT_OUT)
-        collections = {name: list(pipeline.database[name].find()) for name in names}
-    content = encode(collections) + json.dumps(answers).encode()
+        return {
+            "answers": {each: answer_at(pipeline, each) for each in addresses},
+            "collections": {name: list(pipeline.database[name].find()) for name in names},
+            "objects": objects,
+            "document_specimens": document_specimens(mongo_url),
+            "json_specimens": json_specimens(),
+        }
+
+
+def as_json(value):
+    if isinstance(value, bytes) and len(value) > _LONG_BYTES:
+        return {COMPRESSED: base64.b64encode(zlib.compress(value, 9)).decode()}
+    return json_util.default(value)
+
+
+def main():
+    with tempfile.TemporaryDirectory() as folder, running_servers(Path(folder)) as servers:
+        sample = make_sample(servers, Path(folder))
+    content = encode(sample["collections"]) + json.dumps(sample["answers"]).encode()
     for path in (folder, EXAMPLES.parent, sys.prefix, read_judge_settings().cache):
         assert str(path).encode() not in content, f"what is stored names {path}"
-    stored = {"answers": answers, "collections": json.loads(json_util.dumps(collections))}
     with (STORED / f"format-{FORMAT_VERSION}.json").open("x") as file:
-        json.dump(stored, file, separators=(",", ":"))
+        json.dump(sample, file, separators=(",", ":"), default=as_json)
 
 
 if __name__ == "__main__":

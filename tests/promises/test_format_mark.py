@@ -10,8 +10,9 @@ from judgeline.errors import HostError
 from services.store.format_mark import MARK
 from services.store.migrations import FORMAT_VERSION
 from services.store.store import SharedStore
-from tests.pipeline.test_backup import back_up, database_at, restore, start_a_stage
+from tests.pipeline.test_backup import database_at, start_a_stage
 from tests.promises.test_stored_data import fill_from_stored
+from tests.support.backups import back_up, restore
 
 
 def start_as_the_first_release(url):

@@ -1,18 +1,25 @@
+import base64
 import json
-from contextlib import closing
+import zlib
+from collections import defaultdict
+from unittest.mock import Mock
 
 import pytest
 from bson import decode, encode, json_util
+from pydantic import TypeAdapter
+from pymongo import MongoClient
 
 from judgeline.errors import InfrastructureError
+from judgeline.model.files import Blob
 from services.maintenance.retention import RetentionSettings
 from services.stages import STAGES
 from services.store import migrations
 from services.store.blobs import Blobs, blob_of
-from services.store.documents import Collection
-from services.store.store import SharedStore
-from tests.promises.store_a_contest import SECOND_PLATFORM, STORED, answer_at
+from services.store.objects import ObjectStore
+from tests.promises.specimens import STORED_AS_JSON, collections_by_name
+from tests.promises.store_a_contest import COMPRESSED, SECOND_PLATFORM, STORED, answer_at
 from tests.support.pipeline import running_pipeline
+from tests.support.stores import open_store
 from tests.support.up import eventually
 
 # The data only gets older, and must not be tidied away before it has been read.
@@ -20,6 +27,7 @@ KEEP_EVERYTHING = {f"JUDGELINE_{name.upper()}": "36500" for name in RetentionSet
 VERSIONS = range(1, migrations.FORMAT_VERSION + 1)
 
 _WITH_TIME_ZONES = json_util.JSONOptions(tz_aware=True)
+_SECOND_PREFIX = f"platform.{SECOND_PLATFORM}."
 _ONLY_FOR_QUERIES = {
     "contests": ["wake_at"],
     "erasures": ["expires_at"],
@@ -59,20 +67,32 @@ def secret_tests_in(answer):
             yield from secret_tests_in(part)
 
 
-def stored_collections(version):
-    collections = json.loads((STORED / f"format-{version}.json").read_text())["collections"]
-    return json_util.loads(json.dumps(collections), json_options=_WITH_TIME_ZONES)
+def read_sample(version):
+    def as_stored(fields):
+        if COMPRESSED in fields:
+            return zlib.decompress(base64.b64decode(fields[COMPRESSED]))
+        return json_util.object_hook(fields, _WITH_TIME_ZONES)
+
+    return json.loads((STORED / f"format-{version}.json").read_text(), object_hook=as_stored)
+
+
+def documents_by_kind(sample):
+    """Joins the documents of both platforms and the specimens, under their collection's name."""
+    found = defaultdict(list, sample.get("document_specimens", {}))
+    for name, documents in sample["collections"].items():
+        found[name.removeprefix(_SECOND_PREFIX)] += documents
+    return found
 
 
 def fill_from_stored(database, version):
-    for name, documents in stored_collections(version).items():
+    for name, documents in read_sample(version)["collections"].items():
         if documents:
             database[name].insert_many(documents)
 
 
 @pytest.mark.parametrize("version", VERSIONS)
 def test_a_database_of_every_format_opens_whole_and_judging_goes_on(servers, tmp_path, version):
-    answers = json.loads((STORED / f"format-{version}.json").read_text())["answers"]
+    answers = read_sample(version)["answers"]
     with running_pipeline(servers, tmp_path, stages=(), env=KEEP_EVERYTHING) as pipeline:
         fill_from_stored(pipeline.database, version)
         pipeline.start(*STAGES)
@@ -92,7 +112,7 @@ def test_a_database_of_every_format_opens_whole_and_judging_goes_on(servers, tmp
         for platform in platforms:
             http.post("/v1/problems/sums/resume", params=platform).raise_for_status()
             assert verdict_of_the_waiting(pipeline, platform) == "accepted"
-        with_programs = ["factor", "guess", "pair", "twice", "talk"]
+        with_programs = ["factor", "guess", "pair", "twice", "talk", "queens", "large"]
         submitted = {"problem_id": {"$in": with_programs}, "request": {"$ne": None}}
         for judging in list(pipeline.database.judgings.find(submitted)):
             order = {"submission_id": judging["submission_id"]}
@@ -109,18 +129,51 @@ def verdict_of_the_waiting(pipeline, platform):
 @pytest.mark.parametrize("version", VERSIONS)
 def test_every_stored_record_is_read_with_all_its_fields(mongo_url, version):
     """No answer shows some records, such as a slice, an erasure or a token that has expired."""
-    with closing(SharedStore(mongo_url)) as shared:
-        parts = [*vars(shared).values(), *vars(shared.of("default")).values()]
-    readers = {part.name: part for part in parts if isinstance(part, Collection)}
-    for full_name, documents in stored_collections(version).items():
-        if (name := full_name.removeprefix(f"platform.{SECOND_PLATFORM}.")) == Blobs.name:
-            assert all(blob_of(each["data"]).sha256 == each["_id"] for each in documents)
+    readers = collections_by_name(mongo_url)
+    for name, documents in documents_by_kind(read_sample(version)).items():
+        if name in Blobs.collections:
             continue
         for document in documents:
             read = decode(encode(readers[name]._read(document).to_bson()), _WITH_TIME_ZONES)
-            then = {k: v for k, v in document.items() if k not in _ONLY_FOR_QUERIES.get(name, ())}
-            then["format"] = migrations.FORMAT_VERSION
-            assert only_what_was(read, then) == then, (full_name, document["_id"])
+            unread = ("format", *_ONLY_FOR_QUERIES.get(name, ()))
+            then = {k: v for k, v in document.items() if k not in unread}
+            assert only_what_was(read, then) == then, (name, document["_id"])
+
+
+@pytest.mark.parametrize("version", VERSIONS[1:])
+def test_all_that_is_stored_as_json_is_read_with_all_its_fields(version):
+    for name, text in read_sample(version)["json_specimens"].items():
+        adapter, then = TypeAdapter(list[STORED_AS_JSON[name]]), json.loads(text)
+        read = json.loads(adapter.dump_json(adapter.validate_json(text)))
+        assert only_what_was(read, then) == then, name
+
+
+@pytest.mark.parametrize("version", VERSIONS)
+def test_every_stored_blob_is_read_from_where_it_lies(servers, monkeypatch, version):
+    sample = read_sample(version)
+
+    def get_object(Bucket, Key):
+        return {"Body": Mock(iter_chunks=lambda _: [sample["objects"][f"s3://{Bucket}/{Key}"]])}
+
+    monkeypatch.setattr(ObjectStore, "_client", Mock(get_object=get_object))
+    with servers.database() as url, MongoClient(url) as client:
+        fill_from_stored(client.get_default_database(), version)
+        listed = set()
+        for platform, prefix in (("default", ""), (SECOND_PLATFORM, _SECOND_PREFIX)):
+            with open_store(url, platform, "s3://another") as store:
+                for document in sample["collections"].get(prefix + Blobs.name, ()):
+                    blob = Blob(sha256=document["_id"], size_bytes=document["size_bytes"])
+                    assert blob_of(store.blobs.read(blob)) == blob
+                listed.update(store.blobs.large_contents().digests_by_url)
+    assert listed == set(sample.get("objects", ()))
+
+
+def test_the_newest_sample_has_every_kind_that_can_be_stored(mongo_url):
+    """A release that stores a new kind raises the format, and so gets a sample of its own."""
+    sample = read_sample(migrations.FORMAT_VERSION)
+    filled = {name for name, documents in documents_by_kind(sample).items() if documents}
+    assert filled == {*collections_by_name(mongo_url), *Blobs.collections}
+    assert sample["json_specimens"].keys() == STORED_AS_JSON.keys()
 
 
 def test_steps_bring_an_old_document_up_to_date_in_order(monkeypatch):
