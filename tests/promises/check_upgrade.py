@@ -8,16 +8,19 @@ import os
 import shutil
 import signal
 import subprocess
+import zipfile
 from contextlib import ExitStack, closing
+from subprocess import PIPE, STDOUT
 from types import SimpleNamespace
 
 import httpx
 import pytest
 from pymongo import MongoClient
 
+from services.backup.manifest import MANIFEST
 from services.store.format_mark import MARK
-from tests.pipeline.test_backup import back_up
 from tests.promises.test_stored_data import only_what_was, without_what_is_now_secret
+from tests.support.backups import back_up
 from tests.support.outside import MailServer
 from tests.support.pipeline import ADD, EXAMPLES, submission, sums
 from tests.support.platform import Platform
@@ -233,3 +236,46 @@ def test_the_first_release_no_longer_starts_on_the_database(upgraded, tmp_path):
     eventually(lambda: not stage.is_running or stage.is_ready())
     assert stage.stop() != 0
     assert MARK in stage.log
+
+
+def all_that_is_stored(up, file):
+    up.json("backup", file)
+    with zipfile.ZipFile(file) as backup:
+        return {name: backup.read(name) for name in backup.namelist() if name != MANIFEST}
+
+
+def test_the_first_releases_up_refuses_the_folder_and_does_no_harm(upgraded, tmp_path):
+    """It starts both servers with its own settings before any stage can see the mark."""
+    up, http, school = upgraded.up, upgraded.http, {"platform": "school"}
+    http.post("/v1/platforms", json={"name": "school"}).raise_for_status()
+    url = eventually(lambda: up.endpoints["platform_amqp_urls"].get("school"))
+    up.json(
+        "problem", "add", up.data.with_name("sums.json"), "--id", "sums", "--platform", "school"
+    )
+    # Its queue keeps the event until it listens again.
+    Platform(up.endpoints["amqp_url"], "school").close()
+    judged = submission("sums", submission_id="judged")
+    http.post("/v1/submissions", params=school, json=judged).raise_for_status()
+    eventually(lambda: http.get("/v1/events", params=school).json()["events"])
+    http.post("/v1/problems/sums/pause", params=school).raise_for_status()
+    waiting = submission("sums", submission_id="waiting")
+    http.post("/v1/submissions", params=school, json=waiting).raise_for_status()
+    assert up.stop() == 0
+    before = all_that_is_stored(up, tmp_path / "before.zip")
+
+    command = [os.environ["JUDGELINE_FIRST_RELEASE"], "up", "--data", up.data]
+    with subprocess.Popen(command, stdout=PIPE, stderr=STDOUT, text=True) as old:
+        try:
+            said, _ = old.communicate(timeout=PATIENCE_SECONDS)
+        finally:
+            old.terminate()
+    assert old.returncode != 0
+    assert MARK in said
+    assert all_that_is_stored(up, tmp_path / "after.zip") == before
+
+    up.start()
+    assert up.endpoints["platform_amqp_urls"]["school"] == url
+    with client(up) as http, closing(Platform(up.endpoints["amqp_url"], "school")) as platform:
+        http.post("/v1/problems/sums/resume", params=school).raise_for_status()
+        for name in ("judged", "waiting"):
+            assert platform.ending(name)["result"]["verdict"] == "accepted"
