@@ -40,7 +40,7 @@ async def repair(store: Store, restore: Restore, backed_up_at: datetime) -> None
 async def hold_closing_marathons(store: Store) -> list[str]:
     """Their final emails would otherwise go out before the lost entries have been sent again."""
     held = []
-    for problem in await store.problems.all():
+    async for problem in store.problems.in_order():
         version = await store.versions.get(version_id(problem.id, problem.current_version or 0))
         if version and version.contest and (system := version.contest.phase(SYSTEM_PHASE)):
             marathon = await store.marathons.of(problem.id)

@@ -109,6 +109,7 @@ class Outbox(Collection[OutboxMessage]):
     document = OutboxMessage
     indexes = (
         IndexModel([("state", 1), ("channel", 1), ("due_at", 1)]),
+        IndexModel([("state", 1), ("created_at", -1)]),
         IndexModel([("problem_id", 1), ("topic", 1), ("submission_id", 1)]),
         IndexModel([("event_id", 1)]),
         IndexModel([("channel", 1), ("gone", 1)], partialFilterExpression={"gone": True}),

@@ -1,19 +1,20 @@
 """Problems, and their versions. What a ready version judges never changes."""
 
-from collections.abc import Mapping
+from collections.abc import AsyncIterator, Mapping
 from datetime import datetime
 from enum import StrEnum
 
 from pymongo import IndexModel
 
 from judgeline.model.files import Blob, File
-from services.store.documents import FORMAT_VERSION, Collection, Document
+from services.store.documents import FORMAT_VERSION, Bson, Collection, Document
 from services.store.marathons import MarathonRules
 
 Times = Mapping[str, datetime | None]
 """New values for `opens_at` and `closes_at`. One that is left out stays as it is."""
 VERSION_CACHE_SECONDS = 1
 """No process caches a version by its id for longer, since an erased problem's id can come back."""
+_MAX_BATCH = 1000
 
 
 class ProblemRecord(Document):
@@ -30,8 +31,19 @@ class ProblemRecords(Collection[ProblemRecord]):
     name = "problems"
     document = ProblemRecord
 
-    async def all(self, after_id: str = "") -> list[ProblemRecord]:
-        return await self._find({"_id": {"$gt": after_id}}, sort=[("_id", 1)])
+    async def in_order(
+        self, *, after: str = "", among: set[str] | None = None, batch_size: int | None = None
+    ) -> AsyncIterator[ProblemRecord]:
+        """Yields them by id. A batch is read only when the caller has used up the one before."""
+        ids: Bson = {} if among is None else {"$in": list(among)}
+        limit = min(batch_size or _MAX_BATCH, _MAX_BATCH)
+        while True:
+            batch = await self._find({"_id": ids | {"$gt": after}}, sort=[("_id", 1)], limit=limit)
+            for problem in batch:
+                yield problem
+            if len(batch) < limit:
+                return
+            after = batch[-1].id
 
     async def record_version(self, problem_id: str, version: int, times: Times) -> None:
         """A problem's record is made only once a version is stored, and with its times at once."""

@@ -164,10 +164,13 @@ def test_no_list_scans_a_collection_or_sorts_in_memory(pipeline, sent):
         for client in (pipeline.http, pipeline.client_as("member", sent["ada"])):
             client.get("/v1/events", params={"after": 1})
         pipeline.http.get("/v1/workers")
+        for path in ("/v1/deliveries", "/v1/set-aside"):
+            pipeline.http.get(path, params=by_time).raise_for_status()
     finally:
         database.command("profile", 0)
     ours = [
-        {"command.find": {"$in": ["submissions", "feed", "workers"]}},
+        {"command.find": {"$in": ["submissions", "feed", "workers", "set_aside"]}},
+        {"command.find": "outbox", "command.sort.created_at": -1},
         {"command.find": "judgings", "command.sort.submitted_at": -1},
         {"command.find": "judgings", "command.filter.preview": False},
     ]
@@ -175,3 +178,20 @@ def test_no_list_scans_a_collection_or_sorts_in_memory(pipeline, sent):
     assert len(plans) > 20
     slow = [p["command"] for p in plans if "COLLSCAN" in p["planSummary"] or p.get("hasSortStage")]
     assert not slow
+
+
+def test_a_page_of_problems_reads_only_its_own_records(pipeline):
+    ids = sorted(new_id("paged") for _ in range(6))
+    for problem_id in ids:
+        pipeline.add_problem(sums(1), problem_id)
+    member = pipeline.client_as("member", new_id("member"), problems=ids[3:])
+    database, query = pipeline.database, {"after": ids[0], "limit": 1}
+    database.command("profile", 2)
+    try:
+        pages = [each.get("/v1/problems", params=query).json() for each in (pipeline.http, member)]
+    finally:
+        database.command("profile", 0)
+    assert [page["next"] for page in pages] == [ids[1], ids[3]]
+    reads = database.system.profile.find({"command.filter._id.$gt": {"$in": ids}})
+    assert [read["docsExamined"] for read in reads] == [2, 2]
+    assert pipeline.http.get("/v1/problems", params={"limit": 10**30}).json()["next"] is None

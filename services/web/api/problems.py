@@ -89,9 +89,9 @@ async def list_problems(
     store = deps.store
     listed = await problems_listed_for(store, caller)
     page: list[ProblemView] = []
-    for problem in await store.problems.all(after):
-        is_listed = listed is None or problem.id in listed
-        if not (is_listed and await may_see_problem(deps, problem, caller)):
+    batch_size = limit and limit + 1  # One more tells whether another page follows.
+    async for problem in store.problems.in_order(after=after, among=listed, batch_size=batch_size):
+        if not await may_see_problem(deps, problem, caller):
             continue
         if len(page) == limit:
             return ProblemList(problems=page, next=page[-1].problem_id)
