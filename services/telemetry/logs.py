@@ -10,6 +10,19 @@ from structlog.typing import EventDict, Processor, WrappedLogger
 log: structlog.stdlib.BoundLogger = structlog.get_logger("judgeline")
 
 _CREDENTIALS = re.compile(r"(?<=://)[^/@\s\"]+@")
+_QUEUE_NOT_STARTED = re.compile(r"Cannot get a message from .*: noproc")
+
+
+def _without_broker_noise(record: logging.LogRecord) -> bool:
+    """The broker's client logs every lost connection with a traceback, though only the cause helps.
+
+    RabbitMQ also ends a connection with `noproc` if it asks a queue that is still being made. That
+    is routine when stages start together, and whoever asked logs it and tries again.
+    """
+    if record.exc_info:
+        record.msg, record.args = "lost a connection to RabbitMQ: %r", (record.exc_info[1],)
+        record.exc_info = None
+    return not _QUEUE_NOT_STARTED.search(record.getMessage())
 
 
 def configure_logs(stage: str, level: str) -> None:
@@ -38,3 +51,4 @@ def configure_logs(stage: str, level: str) -> None:
         )
     )
     logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
+    logging.getLogger("aiormq.connection").addFilter(_without_broker_noise)
