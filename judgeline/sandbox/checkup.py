@@ -61,6 +61,8 @@ class Checkup:
     sandbox: str
     isolation: str | None
     checks: dict[str, bool]
+    partly_enforced: tuple[str, ...] = ()
+    """The checks that passed, though a program can exceed their limits."""
     warnings: tuple[str, ...] = ()
     """What is enforced only in part, with the fix. A worker refuses such a host."""
     problem: str | None = None
@@ -79,8 +81,9 @@ def check_sandbox(backend: str, sandbox: Sandbox) -> Checkup:
     checks = {probe.name: probe.passes(_run(sandbox, probe)) for probe in _PROBES}
     failed = ", ".join(name for name, passed in checks.items() if not passed)
     problem = f"The sandbox starts, but does not enforce: {failed}. Try another `--sandbox`."
+    partly = tuple(name for name in sandbox.loose_limits if checks[name])
     return Checkup(
-        backend, sandbox.isolation, checks, sandbox.warnings, problem if failed else None
+        backend, sandbox.isolation, checks, partly, sandbox.warnings, problem if failed else None
     )
 
 

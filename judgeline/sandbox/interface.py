@@ -224,6 +224,10 @@ class Sandbox(Protocol):
         """
 
     @property
+    def loose_limits(self) -> tuple[str, ...]:
+        """Which of `memory` and `processes` a program can exceed here. The warnings say why."""
+
+    @property
     def shares_pipes(self) -> bool:
         """Whether a FIFO in a mounted folder is one pipe for the host and every run that has it."""
 

@@ -97,6 +97,8 @@ def _print_checkup(checkup: Checkup) -> None:
     click.echo(f"Sandbox: {checkup.isolation or checkup.sandbox}")
     for name, passed in checkup.checks.items():
         mark = click.style("ok", fg="green") if passed else click.style("failed", fg="red")
+        if name in checkup.partly_enforced:
+            mark = click.style("partly enforced", fg="yellow")
         click.echo(f"  {name:<10} {mark}")
     for warning in checkup.warnings:
         click.echo(f"{click.style('Warning:', fg='yellow')} {escape(warning)}")

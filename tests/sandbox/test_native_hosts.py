@@ -50,6 +50,7 @@ def test_doctor_tries_every_limit(sandbox):
     assert report["checks"] == dict.fromkeys(CHECKS, True)
     assert (report["can_judge"], report["isolation"]) == (True, sandbox.isolation)
     assert report["enforces_all"] == (not sandbox.warnings)
+    assert report["partly_enforced"] == list(sandbox.loose_limits)
 
 
 def test_the_variable_chooses_the_back_end_unless_the_option_does(monkeypatch, tmp_path):
@@ -61,7 +62,7 @@ def test_the_variable_chooses_the_back_end_unless_the_option_does(monkeypatch, t
 
 def test_doctor_notices_a_limit_that_does_not_hold(sandbox):
     class Generous:
-        isolation, warnings = "generous", ()
+        isolation, warnings, loose_limits = "generous", (), ()
 
         def start(self, spec):
             limits = replace(spec.limits, processes=200, memory_bytes=4 * ROOMY.memory_bytes)
@@ -76,6 +77,9 @@ def test_without_a_cgroup_doctor_warns_once_and_names_the_fix(monkeypatch):
     assert said.count("Warning:") == 1
     assert "native/no-cgroup" in said
     assert "Delegate=yes" in said
+    marks = {line[:13].strip(): line[13:] for line in said.splitlines() if line.startswith("  ")}
+    sampled = dict.fromkeys(("memory", "processes"), "partly enforced")
+    assert marks == dict.fromkeys(CHECKS, "ok") | sampled
 
 
 def test_without_a_cgroup_a_worker_starts_only_when_allowed(monkeypatch):

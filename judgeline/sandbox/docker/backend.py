@@ -25,6 +25,7 @@ from judgeline.sandbox.wire import launcher_path
 class DockerSandbox:
     warnings: tuple[str, ...] = ()
     """There are never any warnings, since an engine that cannot enforce a limit is refused."""
+    loose_limits: tuple[str, ...] = ()
     shares_pipes = False
 
     def __init__(self, backend: str, settings: JudgeSettings, *, owner: str = "") -> None:

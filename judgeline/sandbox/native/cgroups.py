@@ -68,6 +68,7 @@ class SandboxCgroup:
     def __init__(self, hierarchy: Hierarchy, owner: str) -> None:
         self.hierarchy = hierarchy
         self.warnings: tuple[str, ...] = ()
+        self.loose_limits: tuple[str, ...] = ()
         self._held = ExitStack()
         try:
             for parent in set(hierarchy.parents):
@@ -105,6 +106,7 @@ class SandboxCgroup:
         if (memory / "memory.swap.max").exists():
             (memory / "memory.swap.max").write_text("0")
         elif not re.search(r"SwapTotal:\s+0 ", Path("/proc/meminfo").read_text()):
+            self.loose_limits = ("memory",)
             self.warnings = (
                 "The kernel does not count swap, so a program can exceed its memory limit. "
                 "Boot with swapaccount=1, or turn swap off.",

@@ -44,6 +44,7 @@ class Jail:
             if cgroup:
                 cleanup.callback(cgroup.remove)
             self.warnings = cgroup.warnings if cgroup else ()
+            self.loose_limits = cgroup.loose_limits if cgroup else ()
             self._socket, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
             cleanup.enter_context(self._socket)
             log = memory_file("log")

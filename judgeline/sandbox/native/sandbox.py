@@ -44,9 +44,11 @@ class NativeSandbox:
             self._jail = start_jail(None, settings, owner)
             self.isolation = "native/no-cgroup"
             self.warnings: tuple[str, ...] = (str(error),)
+            self.loose_limits: tuple[str, ...] = ("memory", "processes")
         else:
             self.isolation = f"native/cgroup-v{self._hierarchy.version}"
             self.warnings = self._jail.warnings
+            self.loose_limits = self._jail.loose_limits
         self.warnings += ceiling_warnings()
 
     def start(self, spec: RunSpec) -> Container:
