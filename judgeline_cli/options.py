@@ -161,3 +161,9 @@ def language_of(source: Path, languages: Collection[str], catalog: "Catalog") ->
         )
     note(f"Language: {toolchain.id}, chosen by the extension.")
     return toolchain.id
+
+
+def platform_argument() -> str:
+    """Return what a suggested command must end with, to act in the same platform as this one."""
+    platform = click.get_current_context().params["platform"]
+    return f" --platform {platform}" if platform else ""

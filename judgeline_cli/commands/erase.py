@@ -6,6 +6,7 @@ import time
 import click
 
 from judgeline_cli.client import Client, Document, with_client
+from judgeline_cli.options import platform_argument
 from judgeline_cli.output.terminal import escape, note
 
 _POLL_SECONDS = 0.3
@@ -19,7 +20,7 @@ def erase_command() -> None:
 
 
 def _add_subcommand(kind: str, summary: str) -> None:
-    @erase_command.command(kind, help=summary)
+    @erase_command.command(kind, help=f"{summary}\n\nIt begins at once, and cannot be undone.")
     @click.argument("subject", metavar="NAME" if kind == "platform" else "ID")
     @wait_option
     @with_client
@@ -29,8 +30,7 @@ def _add_subcommand(kind: str, summary: str) -> None:
         where = {"platform": "default"} if kind == "platform" else {}
         report_erasure(client, erasure, where, wait=wait, as_json=as_json)
         if not (wait or as_json):
-            platform = where.get("platform") or click.get_current_context().params["platform"]
-            option = f" --platform {platform}" if platform else ""
+            option = " --platform default" if where else platform_argument()
             note(f"To follow it: judgeline erase status {erasure['erasure_id']} --wait{option}")
 
 

@@ -76,6 +76,10 @@ def test_a_platform_is_added_changed_and_acted_in(up, tmp_path):
     assert "add --platform NAME" in up.run("token", "list").stderr
     unknown = up.run("problem", "list", "--platform", "nowhere")
     assert (unknown.returncode, "no platform 'nowhere'" in unknown.stderr) == (2, True)
+    # The wait must outlast the platform that the command itself acts in.
+    removal = up.json("platform", "remove", "school", "--wait", "--platform", "school")
+    assert removal["state"] == "done"
+    assert "school" not in up.run("platform", "list").stdout
 
 
 async def test_a_platforms_broker_user_ends_with_it_and_a_later_one_inherits_nothing(up):
