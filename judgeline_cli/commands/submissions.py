@@ -22,7 +22,7 @@ from judgeline.toolchains.catalog import Catalog
 from judgeline_cli import options
 from judgeline_cli.client import Client, Document, Refused, with_client
 from judgeline_cli.exit_status import ExitStatus
-from judgeline_cli.options import language_of
+from judgeline_cli.options import language_of, platform_argument
 from judgeline_cli.output.report import exit_status_of, print_result
 from judgeline_cli.output.terminal import escape, note
 from judgeline_cli.reading import read_file, read_path
@@ -149,7 +149,7 @@ def status_command(
     status = client.request("GET", "submissions", submission_id, params={"reveal": reveal})
     if wait:
         status = wait_for_result(client, status, reveal=reveal)
-    report_and_exit(with_all_tests(client, status, reveal=reveal), as_json=as_json)
+    report_and_exit(with_all_tests(client, status, reveal=reveal), as_json=as_json, reveal=reveal)
 
 
 @click.command("stream-url")
@@ -206,7 +206,7 @@ def with_all_tests(client: Client, status: Document, *, reveal: bool = False) ->
     return status | {"tests": tests, "tests_next": None}
 
 
-def report_and_exit(status: Document, *, as_json: bool) -> NoReturn:
+def report_and_exit(status: Document, *, as_json: bool, reveal: bool = False) -> NoReturn:
     # A newer server may send fields that this version does not know.
     done = status["state"] == "done"
     result = Result.model_validate(status, extra="ignore") if done else None
@@ -218,6 +218,9 @@ def report_and_exit(status: Document, *, as_json: bool) -> NoReturn:
             print_result(result)
         for decision in status.get("decisions", ()):
             click.echo(_decided(decision))
+        if result and (result.cause or "").startswith("broken_") and not reveal:
+            command = f"judgeline status {status['submission_id']} --reveal{platform_argument()}"
+            note(f"To see what went wrong, as an operator or author: {command}")
     sys.exit(exit_status_of(result) if result else ExitStatus.DONE)
 
 

@@ -103,6 +103,8 @@ def test_a_broken_checker_fails_after_bounded_tries_and_is_rejudged_once_mended(
         )
     )
 
+    assert f"judgeline status {failing} --reveal" in pipeline.run("status", failing).stderr
+
     pipeline.add_problem(EXAMPLES / "factor", broken)
     rejudged(pipeline, failures_only=True)
     assert history(pipeline, failing) == [(1, "infrastructure_failure"), (2, "wrong_answer")]
