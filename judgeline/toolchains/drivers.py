@@ -9,6 +9,7 @@ import hashlib
 import re
 from functools import cache, cached_property
 from importlib import resources
+from importlib.resources.abc import Traversable
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
@@ -78,8 +79,15 @@ class Driver(Frozen):
 
     @cached_property
     def digest(self) -> str:
-        """This changes whenever a driver would come out differently."""
-        paths = (path for f in self.folders for path in sorted(f.iterdir()) if path.is_file())
+        """This changes whenever a driver would come out differently.
+
+        Besides its templates, it is made by this module, from `wire`'s constants and its packages.
+        """
+        paths = (
+            *(path for f in self.folders for path in sorted(f.iterdir()) if path.is_file()),
+            *(Path(__file__), Path(wire.__file__)),
+            *(module for package in self.packages for module in _modules_of(package)),
+        )
         return hashlib.sha256(b"\0".join(path.read_bytes() for path in paths)).hexdigest()
 
     def starter_for(self, signature: Signature) -> str:
@@ -102,8 +110,7 @@ class Driver(Frozen):
         }
         for package, pattern in self.packages.items():
             if pattern.search(solution.code):
-                modules = (m for m in resources.files(package).iterdir() if m.name.endswith(".py"))
-                files |= {f"{package}/{module.name}": module.read_bytes() for module in modules}
+                files |= {f"{package}/{m.name}": m.read_bytes() for m in _modules_of(package)}
         return files
 
     def missing_from(self, source: str, signature: Signature) -> list[str]:
@@ -220,6 +227,11 @@ class SourceText:
             return "".join((*pieces, view[start:]))
 
         return SourceText(changed(self.source), changed(self.text), changed(self.code))
+
+
+def _modules_of(package: str) -> list[Traversable]:
+    modules = (each for each in resources.files(package).iterdir() if each.name.endswith(".py"))
+    return sorted(modules, key=lambda module: module.name)
 
 
 def _blank(text: str) -> str:

@@ -103,3 +103,14 @@ def test_every_pattern_that_a_driver_reads_a_solution_with_is_linear(catalog, mo
         driver.missing_from("", signature)
     assert len(patterns) > 30
     assert {p.pattern: text for p in patterns if (text := costly_text(p, "finditer"))} == {}
+
+
+def test_a_drivers_digest_follows_the_packages_that_it_copies(catalog, tmp_path, monkeypatch):
+    (tmp_path / "copied_package").mkdir()
+    monkeypatch.syspath_prepend(tmp_path)
+    digests = set()
+    for version in (1, 2):
+        (tmp_path / "copied_package/__init__.py").write_text(f"VERSION = {version}")
+        driver = Driver.of(catalog.get("python3")).replace(packages={"copied_package": "x"})
+        digests.add(driver.digest)
+    assert len(digests) == 2
