@@ -5,13 +5,13 @@ code, its signal, where its output goes wrong, its time, its memory, and whateve
 of its output. So none of that is shown of a secret test, unless the problem's `feedback` asks.
 """
 
-import re
 from collections.abc import Iterable, Iterator
 
 from judgeline.model.base import MIB
 from judgeline.model.problem import Feedback, Visibility
 from judgeline.model.result import Result, TestResult
 from judgeline.scoring.results import highest
+from judgeline.scoring.seeds import is_seed
 from judgeline.scoring.wording import describe, headline
 
 # These list what is shown, so that a new field stays private until someone adds it here.
@@ -23,7 +23,6 @@ _SHOWN_OF_RESULT = (
     *("status", "verdict", "detail", "score", "max_score", "problem_version", "compile_log"),
     *("test_count", "isolation", "cause"),
 )
-_SEED_NAME = re.compile(r"seed [0-9]+")
 
 
 def participant_view(result: Result, feedback: Feedback) -> Result:
@@ -92,8 +91,7 @@ class ParticipantView:
         if self._shows_measurements:
             return _MEASURED
         # A marathon's competitors tune their solutions by each seed's run time.
-        is_seed = test.max_score is None and _SEED_NAME.fullmatch(test.name or "")
-        return (*_SECRET, "time_ms") if is_seed else _SECRET
+        return (*_SECRET, "time_ms") if is_seed(test) else _SECRET
 
     def _time_and_memory(self) -> dict[str, int | None]:
         figures = dict(self._highest)

@@ -77,6 +77,11 @@ def test_a_seed_keeps_its_run_time_and_nothing_else():
     assert (view.time_ms, view.memory_bytes) == (173, 192 * MIB)
 
 
+def test_an_ordinary_test_that_is_named_like_a_seed_shows_no_time():
+    result = result_of(problem_of(group("all", 1), {"name": "seed 5"}), {"time_ms": 173})
+    assert participant_view(result, Feedback.TESTS).tests[0].time_ms is None
+
+
 @pytest.mark.parametrize("feedback", Feedback)
 @pytest.mark.parametrize(
     ("problem", "ending"),

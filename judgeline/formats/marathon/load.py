@@ -22,6 +22,7 @@ from judgeline.model.package import Package, Phase, Ranking
 from judgeline.model.problem import JuryScore, Problem, Test, Visibility
 from judgeline.model.program import Program
 from judgeline.model.submission_spec import ProgramSpec
+from judgeline.scoring.seeds import seed_name
 from judgeline.toolchains.catalog import Catalog
 
 _LEAST_TIME_MS = 30_000
@@ -75,7 +76,7 @@ def _phase(name: str, config: MarathonConfig, tester: Tester, spec: ProgramSpec)
     own = config.phases[name]
     tests = tuple(
         Test(
-            name=f"seed {seed}",
+            name=seed_name(seed),
             seed=str(seed),
             visibility=Visibility.VISIBLE if name == "example" else Visibility.SECRET,
             max_score=None,
