@@ -44,7 +44,8 @@ class Uploader:
 
     def wait_until_prepared(self, version: Document) -> Document:
         obstacle, problem_id = None, version["problem_id"]
-        if version["state"] == "deriving" and version["time_limit_ms"] is None:
+        lacks_limit = version["state"] == "deriving" and version["time_limit_ms"] is None
+        if lacks_limit and not _takes_answers(self.client, version):
             note(
                 f"{problem_id} states no time limit. Timing its solutions; --time-limit skips this."
             )
@@ -121,14 +122,19 @@ def _require_same_problem(uploader: Uploader, path: Path, problem_id: str, name:
 def described(client: Client, version: Document) -> str:
     count = version["test_count"]
     facts = [version["type"], "1 test" if count == 1 else f"{count} tests"]
-    query = {"version": version["version"]}
-    if client.request("GET", "problems", version["problem_id"], params=query).get("takes_answers"):
+    if _takes_answers(client, version):
         facts.append("takes a zip of answers")
     elif version["time_limit_ms"] is not None:
         facts.append(f"time limit {time_limit_of(version)}")
     if version["draft"]:
         facts.append("a draft")
     return f"{version['problem_id']}, version {version['version']}: {', '.join(facts)}"
+
+
+def _takes_answers(client: Client, version: Document) -> bool:
+    query = {"version": version["version"]}
+    problem = client.request("GET", "problems", version["problem_id"], params=query)
+    return bool(problem.get("takes_answers"))
 
 
 def time_limit_of(version: Document) -> str:

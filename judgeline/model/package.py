@@ -8,7 +8,7 @@ from judgeline.model.base import MIB, Frozen, is_unset
 from judgeline.model.files import Blob
 from judgeline.model.problem import Problem
 from judgeline.model.solutions import JurySolution, TimeLimitRule
-from judgeline.model.submission_spec import ProgramSpec
+from judgeline.model.submission_spec import AnswersSpec, ProgramSpec
 from judgeline.model.validators import InputValidator
 
 MAIN_PHASE = "main"
@@ -82,6 +82,13 @@ class Package(Frozen):
     def problem(self) -> Problem:
         """The first phase's problem. Only a marathon has more than one phase."""
         return self.phases[0].problem
+
+    @property
+    def time_limit_ms(self) -> int | None:
+        """The limit to report. There is none until it is derived, and none for uploaded answers."""
+        if self.time_limit_rule or isinstance(self.problem.takes, AnswersSpec):
+            return None
+        return self.problem.limits.time_ms
 
     @property
     def problem_for_solutions(self) -> Problem:

@@ -18,7 +18,7 @@ from judgeline.formats.options import LoadOptions
 from judgeline.model.package import Package
 from judgeline.model.result import Status
 from judgeline.model.solutions import JurySolution
-from judgeline.model.submission_spec import AnswersSpec, ProgramSpec
+from judgeline.model.submission_spec import ProgramSpec
 from judgeline_cli import options
 from judgeline_cli.exit_status import ExitStatus
 from judgeline_cli.local_judge import open_judge
@@ -176,10 +176,9 @@ def _document(verified: Mapping[str, Verification], errors: Mapping[str, str]) -
 
 def _conditions(package: Package, verification: Verification) -> str:
     """Named files are shown, because a solution that reads standard input instead only crashes."""
+    limit_ms = verification.time_limit_ms
     origin = ", derived" if verification.time_limit_derived else ""
-    facts = [f"time limit {verification.time_limit_ms / 1000:g} s{origin}"]
-    if isinstance(package.problem.takes, AnswersSpec):
-        facts = ["output only"]
+    facts = [f"time limit {limit_ms / 1000:g} s{origin}" if limit_ms else "output only"]
     if isinstance(spec := package.problem_for_solutions.takes, ProgramSpec):
         files = {"read": spec.input_file, "write": spec.output_file}
         if uses := " and ".join(f"{verb} {name}" for verb, name in files.items() if name):
@@ -205,10 +204,10 @@ def _print(package: Package, verification: Verification) -> None:
 def _row(check: SolutionCheck) -> list[str]:
     mark, colour = _MARKS[check.ok]
     time = share = ""
-    if check.time_ms is not None and check.time_limit_ms:
+    if check.time_ms is not None:
         more = ">" if check.stopped else ""
         time = f"{more}{check.time_ms / 1000:.2f} s"
-        share = f"{more}{check.time_ms / check.time_limit_ms:.0%}"
+        share = f"{more}{check.time_ms / check.time_limit_ms:.0%}" if check.time_limit_ms else ""
     return [
         click.style(mark, fg=colour),
         escape(check.path),

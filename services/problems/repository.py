@@ -143,7 +143,7 @@ class ProblemRepository:
             name=package.name,
             languages=problem.takes.languages if isinstance(problem.takes, ProgramSpec) else (),
             test_count=sum(len(phase.problem.tests) for phase in package.phases),
-            time_limit_ms=None if deriving else problem.limits.time_ms,
+            time_limit_ms=package.time_limit_ms,
             warnings=package.warnings,
             contest=await asyncio.to_thread(MarathonRules.of, package),
         )

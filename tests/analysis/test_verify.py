@@ -197,6 +197,8 @@ def test_an_output_only_task_is_headed_by_its_files_and_no_time_limit(tmp_path):
     (tmp_path / "task.yaml").write_text("name: double\noutput_only: true\n")
     ran = CliRunner().invoke(judgeline, ["verify", str(tmp_path)])
     assert "double (output only; solutions read input.txt and write output.txt)" in ran.stdout
+    ran = CliRunner().invoke(judgeline, ["verify", str(tmp_path), "--json"])
+    assert json.loads(ran.stdout)["problems"][0]["time_limit_ms"] is None
 
 
 @pytest.mark.parametrize(

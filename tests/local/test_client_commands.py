@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from tests.support import tls
-from tests.support.ioi import italian
+from tests.support.ioi import CHECKER, italian
 from tests.support.outside import WebServer
 from tests.support.packages import write_package, zip_package
 from tests.support.up import run_judgeline
@@ -50,11 +50,15 @@ def test_answers_need_no_language(up, tmp_path):
 
 
 def test_an_olympiad_task_says_that_it_takes_answers(up, tmp_path):
-    task = write_package(tmp_path / "task", italian("output_only: true\n"))
-    assert "takes a zip of answers" in up.run("problem", "add", task, "--id", "answers").stdout
+    checker = {"check/checker.py": CHECKER}
+    task = write_package(tmp_path / "task", italian("output_only: true\n", checker))
+    added = up.run("problem", "add", task, "--id", "answers")
+    assert "takes a zip of answers" in added.stdout
+    assert "time limit" not in added.stdout + added.stderr
+    assert up.json("problem", "versions", "answers")["versions"][0]["time_limit_ms"] is None
     assert "Limits" not in up.run("problem", "show", "answers").stdout
     shown = up.json("problem", "show", "answers")
-    assert (shown["type"], shown["takes_answers"]) == ("standard-io@1", True)
+    assert (shown["type"], shown["takes_answers"], shown["limits"]) == ("standard-io@1", True, None)
     answers = zip_package(tmp_path / "a.zip", {"output_000.txt": "2", "output_001.txt": "4"})
     assert up.json("submit", "answers", answers, "--wait", exit_status=1)["score"] == 50
 

@@ -46,7 +46,8 @@ class SolutionCheck(Frozen):
 
 class Verification(Frozen):
     name: str
-    time_limit_ms: int
+    time_limit_ms: int | None
+    """A problem that takes answers has no time limit."""
     time_limit_derived: bool
     validators: tuple[ValidatorCheck, ...]
     solutions: tuple[SolutionCheck, ...]
@@ -81,6 +82,8 @@ def verify(
     order = sorted(range(len(solutions)), key=lambda n: not _must_be_too_slow(solutions[n]))
     made = side_by_side(judge, check, [solutions[n] for n in order], on_check)
     checks = [each for _, each in sorted(zip(order, made, strict=True))]
+    if package.time_limit_ms is None:
+        checks = [each.replace(time_limit_ms=None) for each in checks]
     warnings = package.warnings + try_expected_answers(package, judge)
     if package.type in JSON_TYPES:
         warnings += ("A JSON problem names no solutions. Try each with `judgeline judge`.",)
@@ -88,7 +91,7 @@ def verify(
         warnings += ("The package has no solution that we can run, so nothing is verified.",)
     return Verification(
         name=package.name,
-        time_limit_ms=package.problem.limits.time_ms,
+        time_limit_ms=package.time_limit_ms,
         time_limit_derived=is_derived,
         validators=validators,
         solutions=tuple(checks),

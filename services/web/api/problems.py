@@ -51,7 +51,7 @@ class ProblemDetails(ProblemView):
     takes_answers: bool = False
     """Whether a submission is a zip of answers, with no language. `type` does not always tell."""
     limits: Limits | None = None
-    """The limits of each test. They are null while the time limit is being derived."""
+    """The limits of each test. They are null for answers, and until a time limit is derived."""
     language_limits: dict[str, LimitOverride] = {}  # noqa: RUF012
     """Other limits for some languages, by family or toolchain id."""
     samples: tuple[Sample, ...] = ()
@@ -121,10 +121,11 @@ async def get_problem(
     if shown is None:
         return details
     problem = await _as_assigned(deps, shown, caller)
+    takes_answers = isinstance(problem.takes, AnswersSpec)
     return details.replace(
         languages=problem.takes.languages if isinstance(problem.takes, ProgramSpec) else (),
-        takes_answers=isinstance(problem.takes, AnswersSpec),
-        limits=problem.limits if shown.time_limit_ms else None,
+        takes_answers=takes_answers,
+        limits=problem.limits if shown.time_limit_ms and not takes_answers else None,
         language_limits=problem.language_limits,
         samples=await samples_of(problem, store.blobs),
     )

@@ -228,6 +228,7 @@ def test_verify_runs_the_programs_of_an_output_only_task(local_judge, tmp_path):
     solutions = {"a.py": (DOUBLE, "model_solution", {}), "b.py": ("(", "incorrect", {})}
     checks = checked(local_judge, tmp_path, tps(None, solutions, type="OutputOnly"))
     assert [(c.ok, c.verdict) for c in checks] == [(True, "accepted"), (False, "compilation_error")]
+    assert [check.time_limit_ms for check in checks] == [None, None]
 
 
 def test_verify_reads_the_checks_in_an_italian_solution(local_judge, tmp_path):
