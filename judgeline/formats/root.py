@@ -3,7 +3,7 @@
 import os
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
@@ -90,6 +90,12 @@ class PackageRoot:
     def leave_out(self, link: str) -> None:
         self.left_out.add(link)
         self.warn(link, "is a link to nothing in the package, and is left out")
+
+    def warn_of_unused(self, tests: Sequence[str], cause: str) -> None:
+        """Point out tests that the package holds, but that its own format would not count."""
+        if tests:
+            more = f", with {len(tests) - 1:,} more like it" if len(tests) > 1 else ""
+            self.warn(tests[0], f"{cause}, so it is left out{more}")
 
     def folder_above(self, name: str, levels: int) -> "PackageRoot | None":
         """Find a folder that a repository's problems share. An upload has nothing around it."""

@@ -4,7 +4,9 @@ from collections.abc import Iterator
 from enum import StrEnum
 from typing import Self
 
-from judgeline.model.base import Frozen
+from pydantic import Field
+
+from judgeline.model.base import Frozen, is_unset
 from judgeline.model.evaluation import JuryProgram
 
 
@@ -52,6 +54,8 @@ class Group(Frozen):
     """This is false for a group that is run and shown, but left out of its parent's folds."""
     round_to_decimals: int | None = None
     """The group's score and its tests' shown scores are rounded so, halves away from zero."""
+    rounds_like_cms: bool = Field(default=False, exclude_if=is_unset)
+    """Whether only the group's own score is rounded instead, and halves go to the even digit."""
     grader: Grader | None = None
 
     @classmethod

@@ -78,12 +78,16 @@ def fold_score(group: Group, children: Sequence[GroupScore], accepted: bool) -> 
 def fold_maxima(group: Group, maxima: Sequence[float]) -> float:
     """Return the most that a group can score, which is when each child earns its maximum."""
     best = SCORE_FOLDS[group.score_fold](maxima)
-    return rounded(snapped(best, round(best, 9)), group.round_to_decimals)
+    return rounded_for(group, snapped(best, round(best, 9)))
 
 
 def maximum_of(group: Group) -> float | None:
     """Return the group's maximum, rounded as its score is."""
-    return None if group.max_score is None else rounded(group.max_score, group.round_to_decimals)
+    return None if group.max_score is None else rounded_for(group, group.max_score)
+
+
+def rounded_for(group: Group, score: float) -> float:
+    return rounded(score, group.round_to_decimals, to_even=group.rounds_like_cms)
 
 
 def can_forgive(group: Group) -> bool:

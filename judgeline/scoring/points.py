@@ -1,7 +1,7 @@
 """What one test earns, and the arithmetic of scores."""
 
 import math
-from decimal import ROUND_HALF_UP, Decimal
+from decimal import ROUND_HALF_EVEN, ROUND_HALF_UP, Decimal
 
 from judgeline.model.problem import JuryScore, Test
 from judgeline.model.verdict import Verdict
@@ -59,9 +59,13 @@ def falls_short(score: float, max_score: float | None) -> bool:
     return max_score is not None and snapped(score, max_score) < max_score
 
 
-def rounded(score: float, decimals: int | None) -> float:
-    """Round halves away from zero, even one that floating point left just short, such as 1.005."""
+def rounded(score: float, decimals: int | None, *, to_even: bool = False) -> float:
+    """Round halves away from zero, or else to the even digit.
+
+    A half that floating point left just short, such as 1.005, still counts as one.
+    """
     if decimals is None:
         return score
-    whole = Decimal(f"{score:.14g}").scaleb(decimals).to_integral_value(ROUND_HALF_UP)
+    halves = ROUND_HALF_EVEN if to_even else ROUND_HALF_UP
+    whole = Decimal(f"{score:.14g}").scaleb(decimals).to_integral_value(halves)
     return float(whole.scaleb(-decimals))

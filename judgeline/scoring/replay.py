@@ -9,9 +9,9 @@ from judgeline.model.outcome import Fault, Grade, Grading, Step
 from judgeline.model.problem import Language, Problem, Test, Visibility
 from judgeline.model.submission_spec import AnswersSpec
 from judgeline.model.verdict import Verdict
-from judgeline.scoring.folds import Failure, GroupScore, fold_score, fold_verdict
+from judgeline.scoring.folds import Failure, GroupScore, fold_score, fold_verdict, rounded_for
 from judgeline.scoring.marks import Mark, Marks
-from judgeline.scoring.points import BadScore, earned, rounded, snapped, within_reason
+from judgeline.scoring.points import BadScore, earned, snapped, within_reason
 
 # This lists what does not affect a run, so that a new field keeps tests apart until someone adds
 # it.
@@ -72,7 +72,7 @@ class Replay:
             if unmet := self.groups[name].flaw:
                 self._pass_over([group], unmet)
                 return self.groups[group.name]
-        if group.round_to_decimals is not None:
+        if group.round_to_decimals is not None and not group.rounds_like_cms:
             decimals = group.round_to_decimals
         first_test = len(self.tests)
         folded: list[GroupScore] = []
@@ -105,7 +105,7 @@ class Replay:
             score = 0
             for test in self.tests[first_test:]:
                 test.forfeited = True
-        score = rounded(snapped(score, group.max_score), group.round_to_decimals)
+        score = rounded_for(group, snapped(score, group.max_score))
         self._end(group, GroupScore(failure, score, flaw))
         return self.groups[group.name]
 

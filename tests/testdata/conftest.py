@@ -18,3 +18,13 @@ def plan(tmp_path, blobs, catalog):
             return made
 
     return plan
+
+
+@pytest.fixture
+def warnings_of_plan(tmp_path, blobs, catalog):
+    def warnings_of_plan(files, below=""):
+        path = write_package(tmp_path / "warned", files) / below
+        with planned(path, blobs, catalog, read_judge_settings()) as (root, _):
+            return list(root.warnings)
+
+    return warnings_of_plan

@@ -30,7 +30,9 @@ def test_the_copy_is_verified_without_its_repository(local_judge, tmp_path):
     generate(repository / PROBLEM, tmp_path / "out", local_judge)
     shutil.rmtree(repository)
 
+    (tmp_path / "out/in/large_02.in").write_text("5\n")
     package = local_judge.load(tmp_path / "out")
+    assert package.warnings[0].startswith("in/large_02.in: is not among the tests of info.toml")
     assert [
         (test.name, test.visibility, int(local_judge.blobs.read(test.answer)))
         for test in package.problem.tests
@@ -55,6 +57,13 @@ def test_an_ungenerated_problem_is_told_the_command(tmp_path, blobs, catalog):
     folder = write_package(tmp_path, library_checker()) / PROBLEM
     with pytest.raises(PackageError, match=r"^in/example_00.in: .*judgeline generate"):
         load_package(folder, blobs, catalog, read_judge_settings())
+
+
+def test_a_test_that_only_the_hashes_list_is_pointed_out(warnings_of_plan):
+    files = library_checker() | {f"{PROBLEM}/hash.json": '{"large_01.in": "", "lost_00.in": ""}'}
+    assert warnings_of_plan(files, PROBLEM) == [
+        "in/lost_00.in: is in hash.json but not in info.toml, so it is left out"
+    ]
 
 
 def test_files_saved_on_windows_give_the_same_plan(plan):

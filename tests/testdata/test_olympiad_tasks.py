@@ -122,6 +122,12 @@ def test_tests_without_generators_get_their_missing_answers(
     assert (generation.generated_answers, (tmp_path / "out" / answer).read_text()) == (1, text)
 
 
+def test_a_testset_that_no_subtask_includes_is_pointed_out(warnings_of_plan):
+    assert warnings_of_plan(TPS | {"gen/data": f"{DATA}@testset spare\necho 1\n"}) == [
+        "tests/spare-01.in: is in no subtask of gen/data, so it is left out"
+    ]
+
+
 def test_a_link_to_echo_makes_the_arguments_the_input(plan, blobs):
     made = plan(ITALIAN | {"gen/generator.sh": Link("/bin/echo"), "gen/GEN": "4   5"})
     assert blobs.read(made.files["input/input0.txt"]) == b"4 5\n"

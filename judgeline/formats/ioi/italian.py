@@ -1,31 +1,28 @@
 """Loading an Italian package, whose files decide the type of the task."""
 
-import re
 from pathlib import PurePosixPath
 
 from judgeline.errors import PackageError
 from judgeline.formats.ioi.claims import checks_in
-from judgeline.formats.ioi.gen_file import GEN_FILE, GenFile, has_gen, read_gen
-from judgeline.formats.ioi.italian_scoring import read_scoring, test_name
+from judgeline.formats.ioi.gen_file import has_gen, read_gen
+from judgeline.formats.ioi.italian_scoring import read_scoring
 from judgeline.formats.ioi.italian_settings import FILE, TaskYaml, read_settings
+from judgeline.formats.ioi.italian_tests import read_tests, test_count, warn_of_unscored
 from judgeline.formats.ioi.pipes import guessed_processes, pipes_of
 from judgeline.formats.ioi.programs import IoiPrograms
-from judgeline.formats.ioi.scoring import check_size, missing_test
-from judgeline.formats.ioi.task import Task, unchecked
+from judgeline.formats.ioi.task import UNSTATED_MEMORY_BYTES, Task, unchecked
 from judgeline.formats.ioi.tools import italian_validators
 from judgeline.formats.root import PackageRoot, shown
 from judgeline.formats.settings import blaming
 from judgeline.model.base import MIB
 from judgeline.model.evaluation import Communication
 from judgeline.model.package import Package
-from judgeline.model.problem import Test, Visibility
 from judgeline.model.solutions import MODEL_SOLUTION, JurySolution, TimeLimitRule
 from judgeline.toolchains.catalog import Catalog
 
 _JURY_FOLDERS = ("check", "cor")
 _CHECKERS = ("checker", "correttore")
 MODELS = ("solution", "soluzione")
-_INPUT = re.compile(r"input(0|[1-9][0-9]{0,8})\.txt")
 _DERIVED = TimeLimitRule(multiplier=5, resolution_ms=1000, stands_for=f"{FILE}: time_limit")
 
 
@@ -34,7 +31,7 @@ def load_italian(root: PackageRoot, catalog: Catalog) -> Package:
     refuse_other_kinds(programs)
     settings = read_settings(root)
     gen = read_gen(root) if has_gen(root) else None
-    count = _test_count(root, settings, gen)
+    count = test_count(root, settings, gen)
     with blaming(FILE):
         manager = None if settings.output_only else manager_path(programs)
         checker = None if manager else _checker_path(programs)
@@ -47,14 +44,14 @@ def load_italian(root: PackageRoot, catalog: Catalog) -> Package:
                 raise PackageError(FILE, "num_processes: needs a manager, in check/manager.cpp")
         task = Task(
             programs=programs,
-            title=settings.title or settings.name or "",
+            title=settings.title or settings.name,
             time_limit_s=settings.time_limit,
             memory_bytes=round(settings.memory_limit * MIB) if settings.memory_limit else None,
             scoring=read_scoring(root, settings, gen, count),
-            graders=programs.graders(graders, settings.name or root.name),
+            graders=programs.graders(graders, settings.name),
             checker=programs.jury_program(checker, "checker") if checker else None,
             communication=_communication(programs, settings, manager, graders) if manager else None,
-            tests=_tests(root, settings, count, needs_answers=not manager),
+            tests=read_tests(root, settings, count, needs_answers=not manager),
             takes_answers=settings.output_only,
             input_file="" if manager else settings.infile.strip(),
             output_file="" if manager else settings.outfile.strip(),
@@ -62,8 +59,14 @@ def load_italian(root: PackageRoot, catalog: Catalog) -> Package:
         )
         if task.scoring.score_type == "GroupThreshold" and not (checker or manager):
             raise PackageError(FILE, "score_type: GroupThreshold needs a checker or a manager")
+        warn_of_unscored(root, task.scoring, count)
         validators = tuple(italian_validators(programs, task.problem, gen))
         package = task.package(_solutions(task)).replace(input_validators=validators)
+    if not (settings.memory_limit or settings.output_only):
+        default_mib = UNSTATED_MEMORY_BYTES // MIB
+        root.warn(
+            FILE, f"has no memory_limit. CMS then sets none; our default is {default_mib} MiB"
+        )
     if settings.time_limit or settings.output_only:
         return package
     timed = [s.replace(timed_tests=None) if s.must_pass else s for s in package.solutions]
@@ -127,44 +130,6 @@ def _communication(
         processes=settings.num_processes or guessed_processes(source, programs.root, FILE),
         pipes=pipes_of(user_io, [programs.text(stub) for stub in stubs], source),
     )
-
-
-def numbers_of_inputs(root: PackageRoot) -> list[int]:
-    return [int(name[1]) for name in map(_INPUT.fullmatch, root.names_in("input")) if name]
-
-
-def _test_count(root: PackageRoot, settings: TaskYaml, gen: GenFile | None) -> int:
-    found = numbers_of_inputs(root)
-    listed = len(gen.tests) if gen and settings.score_type_parameters is None else None
-    if listed and settings.n_input not in (None, listed):
-        raise PackageError(FILE, f"n_input: is {settings.n_input}, but {GEN_FILE} lists {listed}")
-    count = settings.n_input or listed or max(found, default=0) + 1
-    check_size("input/", 0, count)
-    if extra := [number for number in found if number >= count]:
-        source = f"n_input in {FILE}" if settings.n_input else GEN_FILE
-        root.warn(
-            f"input/input{min(extra)}.txt", f"is left out, since {source} gives {count} tests"
-        )
-    return count
-
-
-def _tests(
-    root: PackageRoot, settings: TaskYaml, count: int, *, needs_answers: bool
-) -> dict[str, Test]:
-    """CMS shows no test's data, and only a public test's outcome."""
-    public, tests = settings.public_tests(count), {}
-    for number in range(count):
-        given, answer = f"input/input{number}.txt", f"output/output{number}.txt"
-        for path in (given, answer) if needs_answers else (given,):
-            if not root.is_file(path):
-                raise missing_test(path)
-        tests[test_name(number)] = Test(
-            name=test_name(number),
-            visibility=Visibility.SECRET if number in public else Visibility.HIDDEN,
-            input=root.blob(given),
-            answer=root.blob(answer) if needs_answers else None,
-        )
-    return tests
 
 
 def _solutions(task: Task) -> list[JurySolution]:

@@ -4,13 +4,8 @@ from functools import cache
 
 from judgeline.errors import PackageError
 from judgeline.formats.ioi.gen_file import GEN_FILE, has_gen, read_gen
-from judgeline.formats.ioi.italian import (
-    MODELS,
-    manager_path,
-    numbers_of_inputs,
-    refuse_other_kinds,
-)
-from judgeline.formats.ioi.italian_scoring import test_name
+from judgeline.formats.ioi.italian import MODELS, manager_path, refuse_other_kinds
+from judgeline.formats.ioi.italian_tests import answer_path, input_path, numbers_in, test_name
 from judgeline.formats.ioi.programs import IoiPrograms
 from judgeline.formats.ioi.tools import files_named, tool_program
 from judgeline.formats.plan import Generate, Plan, Solve, Tool
@@ -39,17 +34,16 @@ def plan_italian(root: PackageRoot, catalog: Catalog) -> Plan:
     def solve(number: int) -> Solve:
         # A manager reads no answers.
         solution = None if has_manager else tool("sol", MODELS)
-        return Solve(test_name(number), f"input/input{number}.txt", _answer(number), solution)
+        return Solve(test_name(number), input_path(number), answer_path(number), solution)
 
     has_manager = manager_path(programs) is not None
     if keeps_inputs:
-        return Plan(
-            answers=[solve(n) for n in numbers_of_inputs(root) if not root.is_file(_answer(n))]
-        )
+        numbers = numbers_in(root, "input")
+        return Plan(answers=[solve(n) for n in numbers if not root.is_file(answer_path(n))])
     plan = Plan(outdated={"input", "output"})
     echoes = any(_is_echo(root, path) for path in programs.sources_in("gen", _GENERATORS))
     for number, test in enumerate(read_gen(root).tests):
-        input = f"input/input{number}.txt"
+        input = input_path(number)
         if test.copy is not None:
             plan.files[input] = root.blob(test.copy)
         elif echoes:
@@ -62,10 +56,6 @@ def plan_italian(root: PackageRoot, catalog: Catalog) -> Plan:
     if not plan.answers:
         raise PackageError(GEN_FILE, "lists no tests")
     return plan
-
-
-def _answer(number: int) -> str:
-    return f"output/output{number}.txt"
 
 
 def _is_echo(root: PackageRoot, generator: str) -> bool:

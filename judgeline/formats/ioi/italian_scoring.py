@@ -4,6 +4,7 @@ import re
 import tomllib
 from contextlib import suppress
 from itertools import islice
+from math import fsum, isclose
 from typing import Annotated, get_args
 
 from pydantic import Field, StrictInt, TypeAdapter
@@ -11,6 +12,7 @@ from pydantic import Field, StrictInt, TypeAdapter
 from judgeline.errors import PackageError
 from judgeline.formats.ioi.gen_file import GEN_FILE, GenFile
 from judgeline.formats.ioi.italian_settings import FILE, TaskYaml
+from judgeline.formats.ioi.italian_tests import test_name
 from judgeline.formats.ioi.scoring import GroupScoreType, Scoring, Subtask, check_size
 from judgeline.formats.ioi.task import Points
 from judgeline.formats.root import PackageRoot, shown
@@ -33,10 +35,6 @@ class _Parameters(Frozen):
     always_show_testcases: bool = False
 
 
-def test_name(number: int) -> str:
-    return f"{number:03}"
-
-
 def read_scoring(root: PackageRoot, settings: TaskYaml, gen: GenFile | None, count: int) -> Scoring:
     stated, decimals = settings.score_type_parameters, settings.score_precision
     has_subtasks = bool(gen and gen.subtasks)
@@ -47,6 +45,10 @@ def read_scoring(root: PackageRoot, settings: TaskYaml, gen: GenFile | None, cou
     if stated is None and gen is None:
         for file in filter(root.is_file, _OTHER_LISTS):
             raise PackageError(file, "is not read; run task-maker, which writes the subtasks out")
+        # CMS refuses such a file, which may have lost its end.
+        if settings.model_fields_set.isdisjoint(("n_input", "score_type", "total_value")):
+            cause = f"has no n_input or score_type, and there is no {GEN_FILE}"
+            root.warn(FILE, f"{cause}, so all the tests share 100 points equally")
     if score_type == "Sum" and stated is not None:
         with blaming(f"{FILE}: {_KEY}"):
             total = count * TypeAdapter(Points).validate_python(stated)
@@ -59,14 +61,27 @@ def read_scoring(root: PackageRoot, settings: TaskYaml, gen: GenFile | None, cou
             subtasks = _stated_subtasks(stated, group_type, _names(root, gen), count)
             return Scoring(FILE, subtasks, group_type, decimals=decimals)
         if group_type == score_type != "GroupThreshold" and gen and has_subtasks:
+            _check_total(gen, settings.total_value)
             return Scoring(GEN_FILE, _listed_subtasks(gen), group_type, decimals=decimals)
     choices = ("Sum", *get_args(GroupScoreType))
     cause = f"needs {_KEY}" if score_type in choices else f"is not one of {', '.join(choices)}"
     raise PackageError(FILE, shown(f"score_type: {word[:100]!r} {cause}"))
 
 
+def _check_total(gen: GenFile, total_value: float) -> None:
+    """CMS insists on 100 points, and so notices a file that has lost its last subtasks."""
+    total = fsum(subtask.points for subtask in gen.subtasks)
+    if not (isclose(total, 100) or isclose(total, total_value)):
+        raise PackageError(
+            GEN_FILE,
+            f"its subtasks add up to {total:.10g} points, not {total_value:.10g}. "
+            f"If none is missing, say `total_value: {total:.10g}` in {FILE}",
+        )
+
+
 def _listed_subtasks(gen: GenFile) -> list[Subtask]:
-    names = [each.name or str(number) for number, each in enumerate(gen.subtasks)]
+    # CMS 1.5 counts subtasks from 1, and so do the tasks' validators.
+    names = [each.name or str(number) for number, each in enumerate(gen.subtasks, start=1)]
     by_name = dict(zip(names, gen.subtasks, strict=True))
     subtasks, count = [], 0
     for name, listed in zip(names, gen.subtasks, strict=True):
@@ -118,7 +133,7 @@ def _stated_subtasks(
         else:
             held = _matching(wanted, tests, place)
         check_size(FILE, 0, listed_count := listed_count + len(held))
-        name = (names[number] if len(names) == len(stated) else None) or str(number)
+        name = (names[number] if len(names) == len(stated) else None) or str(number + 1)
         subtasks.append(Subtask(name, parameters.max_score, held, parameters.threshold))
     return subtasks
 

@@ -43,7 +43,7 @@ class TaskYaml(LenientKeys):
         *("diff", "difficulty", "syllabuslevel"),
     }
 
-    name: TaskName | None = None
+    name: TaskName
     title: str = ""
     time_limit: Seconds | None = None
     memory_limit: Mebibytes | None = None
@@ -74,7 +74,10 @@ class TaskYaml(LenientKeys):
 
 
 def read_settings(root: PackageRoot) -> TaskYaml:
-    document = read_yaml(root, FILE)
+    if not (document := read_yaml(root, FILE)):
+        raise PackageError(
+            FILE, "is empty; it must give the task's name, and should give its limits"
+        )
     for key, italian in _IN_ITALIAN.items():
         if italian in document:
             value = document.pop(italian)

@@ -74,8 +74,9 @@ class Scoring:
         return Group(
             name=ROOT,
             children=tuple(children),
-            max_score=rounded(total, self.decimals),
+            max_score=rounded(total, self.decimals, to_even=True),
             round_to_decimals=self.decimals,
+            rounds_like_cms=True,
         )
 
     def _check(self) -> None:

@@ -38,7 +38,7 @@ _FEEDBACK = {
     "oi_restricted": Feedback.GROUPS,
 }
 _UNSTATED_TIME_S = 60
-_UNSTATED_MEMORY_BYTES = 2 * GIB
+UNSTATED_MEMORY_BYTES = 2 * GIB
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -122,7 +122,7 @@ class Task:
         roomy_bytes = output_limit_bytes(self.tests.values())
         return Limits(
             time_ms=round((self.time_limit_s or _UNSTATED_TIME_S) * 1000),
-            memory_bytes=self.memory_bytes or _UNSTATED_MEMORY_BYTES,
+            memory_bytes=self.memory_bytes or UNSTATED_MEMORY_BYTES,
             # CMS sets no limit on what a solution tells its manager, and we store none of it.
             output_bytes=MAX_OUTPUT_BYTES if self.communication else roomy_bytes,
         )

@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field, ValidationError
 
 from judgeline.errors import PackageError
 from judgeline.formats.ioi.gen_file import GenFile
-from judgeline.formats.ioi.italian_scoring import test_name
+from judgeline.formats.ioi.italian_tests import test_name
 from judgeline.formats.ioi.programs import IoiPrograms
 from judgeline.formats.ioi.tps_settings import read_object
 from judgeline.formats.ioi.tps_tests import SUBTASKS_FILE

@@ -86,6 +86,8 @@ def plan_tps(root: PackageRoot, catalog: Catalog) -> Plan:
     check_size(_DATA_FILE, 0, sum(len(data.testsets[subtask]) for subtask in data.subtasks))
     mapping = [(each, test) for each in data.subtasks for test in sorted(data.testsets[each])]
     used = {test for _, test in mapping} or data.commands.keys()
+    unused = [f"tests/{name}.in" for name in data.commands if name not in used]
+    root.warn_of_unused(unused, f"is in no subtask of {_DATA_FILE}")
     for name, (word, *rest) in data.commands.items():
         input, arguments = f"tests/{name}.in", tuple(rest)
         if name not in used:

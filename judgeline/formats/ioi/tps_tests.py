@@ -49,8 +49,9 @@ def read_tests(root: PackageRoot, *, needs_answers: bool) -> tuple[dict[str, Tes
             cause = f"would not be read; subtasks are given in {SUBTASKS_FILE} or in subtasks/"
             raise PackageError(shown(name), cause)
     used = {name for subtask in subtasks for name in subtask.tests} if subtasks else stems.keys()
-    if unused := [name for name in stems if name not in used]:
-        root.warn(_INPUT.format(unused[0]), f"is in no subtask, so it is left out{_more(unused)}")
+    root.warn_of_unused([_INPUT.format(n) for n in stems if n not in used], "is in no subtask")
+    misnamed = [n for n in files if n.lower().endswith((".in", ".in.txt")) and n[-3:] != ".in"]
+    root.warn_of_unused([f"tests/{name}" for name in misnamed], "does not end in .in")
     tests = {}
     for name, stem in stems.items():
         has_answer = f"{stem}.out" in files
@@ -62,10 +63,6 @@ def read_tests(root: PackageRoot, *, needs_answers: bool) -> tuple[dict[str, Tes
     if not tests:
         raise PackageError("subtasks/" if is_exported else MAPPING_FILE, "names no test")
     return tests, subtasks
-
-
-def _more(names: Sequence[str]) -> str:
-    return f", as are {len(names) - 1} more" if len(names) > 1 else ""
 
 
 def _mapped(root: PackageRoot, names: Collection[str]) -> list[Subtask]:
@@ -122,12 +119,10 @@ def _exported(root: PackageRoot, names: Collection[str]) -> list[Subtask]:
         listed = [shown(name).strip() for name in stated.testcases]
         tests = [name for name in listed if name in names]
         # CMS reads the list as a pattern, so juries drop a test by deleting only its files.
-        if absent := [name for name in listed if name not in names]:
-            if not tests:
-                raise missing_test(_INPUT.format(absent[0]))
-            root.warn(
-                path, f"{absent[0]} is not in tests/, and is left out as in CMS{_more(absent)}"
-            )
+        absent = [_INPUT.format(name) for name in listed if name not in names]
+        if absent and not tests:
+            raise missing_test(absent[0])
+        root.warn_of_unused(absent, f"is listed in {shown(path)} but is missing")
         subtasks.append(_subtask(shown(file.removesuffix(".json")), stated.score, tests))
     return subtasks
 

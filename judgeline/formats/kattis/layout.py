@@ -22,6 +22,8 @@ _JUDGED_FOLDER = re.compile(
     re.I,
 )
 """These are other judges' names for folders of tests. `manual` and `invalid_input` hold none."""
+_NEVER_JUDGED = re.compile(r"(in)?valid_\w+|bad|fuzz|manual\w*|testing_tool_test")
+"""The format's tools keep cases for validators and generators in these folders."""
 _JURY_PROGRAMS = ("check", "checker", "interactor")
 
 
@@ -68,6 +70,8 @@ def check_top_of_data(root: PackageRoot, names: Collection[str]) -> None:
         )
         if name.endswith(".in") or (looks_like_a_group and root.names_in(path)):
             raise PackageError(shown(path), "tests belong in sample/ or secret/")
+        if is_folder and not _NEVER_JUDGED.fullmatch(name) and root.names_in(path):
+            root.warn_of_unused([path], "is neither sample/ nor secret/")
         if name not in GROUP_FILES:
             _check_settings_name(path, name, names)
 

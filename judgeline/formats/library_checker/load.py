@@ -1,7 +1,7 @@
 """Loading a Library Checker problem whose tests have been generated."""
 
 from judgeline.errors import PackageError
-from judgeline.formats.library_checker.info import Info, ListedSolution, read_info
+from judgeline.formats.library_checker.info import INFO_FILE, Info, ListedSolution, read_info
 from judgeline.formats.library_checker.programs import MODEL_SOLUTION, LibraryCheckerPrograms
 from judgeline.formats.limits import output_limit_bytes
 from judgeline.formats.plan import RUN_GENERATE
@@ -31,6 +31,9 @@ _VERDICTS = {
 def load_library_checker(root: PackageRoot, catalog: Catalog) -> Package:
     info = read_info(root)
     tests = [_test(root, name) for name in info.test_names()]
+    listed = {f"{name}.in" for name in info.test_names()}
+    unlisted = [f"in/{name}" for name in root.names_in("in") if name not in listed]
+    root.warn_of_unused(unlisted, f"is not among the tests of {INFO_FILE}")
     programs = LibraryCheckerPrograms(root, info, catalog)
     programs.check_common()
     checker = JuryProgram(program=programs.needed(info.checker), protocol=JuryProtocol.TESTLIB)

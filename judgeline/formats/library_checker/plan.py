@@ -2,7 +2,7 @@
 
 from judgeline.errors import PackageError
 from judgeline.formats.json_file import read_json
-from judgeline.formats.library_checker.info import read_info
+from judgeline.formats.library_checker.info import INFO_FILE, read_info
 from judgeline.formats.library_checker.programs import MODEL_SOLUTION, LibraryCheckerPrograms
 from judgeline.formats.plan import Generate, Plan, Solve, Tool
 from judgeline.formats.root import PackageRoot, shown
@@ -34,4 +34,9 @@ def plan_library_checker(root: PackageRoot, catalog: Catalog) -> Plan:
         for path in (path for step in plan.answers for path in (step.input, step.answer)):
             if digest := stated.get(path.rpartition("/")[2]):
                 plan.hashes[path] = str(digest)
+        listed = {f"{name}.in" for name in info.test_names()}
+        unlisted = [
+            f"in/{name[:100]}" for name in stated if name.endswith(".in") and name not in listed
+        ]
+        root.warn_of_unused(unlisted, f"is in {_HASHES_FILE} but not in {INFO_FILE}")
     return plan

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Sequence
+from itertools import takewhile
 from xml.etree.ElementTree import Element
 
 from judgeline.errors import PackageError
-from judgeline.formats.limits import check_test_count, output_limit_bytes
+from judgeline.formats.limits import MAX_TESTS, check_test_count, output_limit_bytes
 from judgeline.formats.plan import RUN_GENERATE
 from judgeline.formats.polygon.document import (
     FILE,
@@ -187,6 +188,9 @@ def _tests(root: PackageRoot, testset: Element) -> list[Test]:
             raise PackageError(shown(path), _NOT_GENERATED)
         return root.blob(path)
 
+    listed, inputs = listed_tests(testset), _pattern(testset, "input-path-pattern")
+    beyond = takewhile(root.leads_inside, (inputs % n for n in range(len(listed) + 1, MAX_TESTS)))
+    root.warn_of_unused(list(beyond), f"lies beyond the {len(listed)} tests that {FILE} gives")
     return [
         Test(
             name=name_of_test(input),
@@ -194,7 +198,7 @@ def _tests(root: PackageRoot, testset: Element) -> list[Test]:
             input=data(input),
             answer=data(answer),
         )
-        for row, input, answer in listed_tests(testset)
+        for row, input, answer in listed
     ]
 
 

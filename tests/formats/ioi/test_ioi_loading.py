@@ -13,8 +13,10 @@ from judgeline.model.settings import read_judge_settings
 from services.judging.stored_package import read_package
 from tests.support.ioi import CHECKER, MANAGER, exported, italian, tps, with_graders, without
 from tests.support.packages import DOUBLE, write_package, zip_package
+from tests.support.problems import AC, result_of
 
 GEN = "# sizes\n#ST: 40\n#STNAME: small\n#COPY: a.txt\n2 # two\n\n# ST: 60\n#STDEP: small\n3\n4\n"
+COMPLETE = "memory_limit: 64\nn_input: 4\n"
 GENERATE = "`judgeline generate PROBLEM --out DIR`"
 TALKING = {"type": "Communication", "has_checker": None}
 
@@ -68,7 +70,7 @@ def test_an_export_without_subtasks_shares_100_points(load):
 def test_an_export_may_list_tests_that_were_deleted(load):
     package = load(without(exported(), "tests/t3."))
     assert subtasks_of(package)[2] == ("02-full", 70, ["t1", "t2", "t4"])
-    assert "subtasks/02-full.json: t3 is not in tests/" in package.warnings[0]
+    assert "tests/t3.in: is listed in subtasks/02-full.json but is missing" in package.warnings[0]
 
 
 def test_a_source_task_without_subtasks_needs_no_mapping(load):
@@ -152,7 +154,7 @@ def test_a_managers_log_file_is_no_further_process():
 def test_gen_gives_an_italian_tasks_subtasks(load):
     assert subtasks_of(load(italian("n_input: 4\n", {"gen/GEN": GEN}))) == [
         ("small", 40, ["000", "001"]),
-        ("1", 60, ["000", "001", "002", "003"]),
+        ("2", 60, ["000", "001", "002", "003"]),
     ]
 
 
@@ -187,11 +189,11 @@ def test_in_an_export_the_manager_alone_decides(load, settings, has_checker):
 
 
 def test_a_sample_grader_for_participants_is_no_misplaced_one(load):
-    assert load(italian("", {"att/grader.cpp": "", "testo/checker.py": ""})).warnings == ()
+    assert load(italian(COMPLETE, {"att/grader.cpp": "", "testo/checker.py": ""})).warnings == ()
 
 
 def test_a_guessed_number_of_processes_is_pointed_out(load):
-    package = load(italian("", {"check/manager.py": f"{MANAGER}sys.argv[3], sys.argv[4]"}))
+    package = load(italian(COMPLETE, {"check/manager.py": f"{MANAGER}sys.argv[3], sys.argv[4]"}))
     assert package.problem.evaluation.processes == 2
     assert "gives no num_processes" in package.warnings[0]
 
@@ -212,12 +214,50 @@ def test_a_file_name_without_a_value_means_a_standard_stream(load):
 )
 def test_cms_parameters_name_tests_by_count_pattern_or_list(load, parameters):
     package = load(scored_by("GroupMin", parameters))
-    assert subtasks_of(package) == [("0", 40, ["000"]), ("1", 60, ["001", "002", "003"])]
+    assert subtasks_of(package) == [("1", 40, ["000"]), ("2", 60, ["001", "002", "003"])]
+
+
+def test_gen_may_give_another_total_if_the_settings_agree(load):
+    files = italian("total_value: 40\n", {"gen/GEN": "#ST: 40\n1\n2\n3\n4\n"})
+    assert load(files).problem.scoring.max_score == 40
+
+
+@pytest.mark.parametrize(
+    ("files", "warning"),
+    [
+        (
+            scored_by("GroupMin", "[[40, 1], [60, 1]]"),
+            "input/input2.txt: is in no subtask of task.yaml, so it is left out, with 1 more",
+        ),
+        (scored_by("GroupMin", "[[100, '00[023]']]"), "input/input1.txt: is in no subtask"),
+        (italian("", {"gen/GEN": "1\n2\n3"}), "input/input3.txt: lies beyond the 3 tests"),
+        (italian("", {"input/input04.txt": "5"}), "input/input04.txt: is not named like"),
+        (italian(), "task.yaml: has no memory_limit"),
+        (italian(), "task.yaml: has no n_input or score_type"),
+        (tps({"tests/t5.in": "5"}), "tests/t5.in: is in no subtask"),
+        (tps({"tests/t5.IN": "5"}), "tests/t5.IN: does not end in .in"),
+    ],
+)
+def test_no_test_is_dropped_and_no_setting_is_supplied_without_a_warning(load, files, warning):
+    assert any(each.startswith(warning) for each in load(files).warnings)
+
+
+@pytest.mark.parametrize(("points", "total"), [(25, 88), (27, 86)])
+def test_only_the_total_is_rounded_and_halves_go_to_the_even_digit(load, points, total):
+    problem = load(scored_by("GroupMin", f"[[{points}, 1], [{100 - points}, 3]]")).problem
+    result = result_of(problem, {"fraction": 0.5}, AC, AC, AC)
+    assert result.tests[0].score == result.groups[0].score == points / 2
+    assert result.score == total
+
+
+def test_the_shares_of_tests_add_up_to_the_total(load):
+    result = result_of(load(italian("total_value: 10\n")).problem, AC, AC, AC, AC)
+    assert ([test.score for test in result.tests], result.score) == ([2.5] * 4, 10)
 
 
 def test_an_assignment_can_change_a_subtasks_points(load, catalog):
     problem = load(scored_by("GroupMul", "[[40, 1], [60, 3]]")).problem
-    changed = apply_assignment(problem, {"groups": [{"group": 1, "points": 10}]}, catalog)
+    changed = apply_assignment(problem, {"groups": [{"group": 2, "points": 10}]}, catalog)
     assert (changed.scoring.max_score, changed.test(2).max_score) == (50, 10)
 
 
@@ -284,6 +324,12 @@ def test_a_package_survives_being_stored(load, files):
         (exported(memory_limit=256), ["memory_limit: counts bytes"]),
         (exported(task_type_params=["alone"]), ["task_type_params: must give"]),
         (exported(task_type_params='{"strict": 1}'), ["strict: is unknown"]),
+        (italian() | {"task.yaml": "# Twice\n"}, ["task.yaml: is empty"]),
+        (italian() | {"task.yaml": "time_limit: 1\n"}, ["task.yaml: name: Field required"]),
+        (italian("", {"gen/GEN": ""}), ["gen/GEN: lists no tests"]),
+        (italian("n_input: 4\n", {"gen/GEN": "# sizes\n"}), ["gen/GEN: lists no tests"]),
+        (italian("", {"gen/GEN": "#ST: 40\n1\n2\n"}), ["40 points, not 100", "total_value: 40"]),
+        (without(italian(), "input/input3"), ["input/input3.txt", GENERATE]),
         (italian("n_input: 3\n", {"gen/GEN": GEN}), ["n_input: is 3", "lists 4"]),
         (italian("", {"gen/GEN": f"0\n{GEN}"}), ["gen/GEN: line 3", "in no subtask"]),
         (italian("", {"gen/GEN": "#ST: many\n"}), ["gen/GEN: line 1", "'many'"]),

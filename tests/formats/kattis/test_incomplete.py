@@ -87,3 +87,8 @@ def test_the_jurys_other_data_is_no_test(load, folder):
 def test_an_input_may_be_a_path(load, blobs):
     problem = load(files={"data/secret/1.in": "../a/b"}).problem
     assert blobs.read(problem.test(2).input) == b"../a/b\n"
+
+
+def test_another_folder_beside_the_tests_is_pointed_out(load):
+    (warning,) = load(files={"data/extra/1.in": "1\n", "data/extra/1.ans": "2\n"}).warnings
+    assert warning == "data/extra: is neither sample/ nor secret/, so it is left out"

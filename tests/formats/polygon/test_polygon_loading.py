@@ -29,6 +29,11 @@ def test_name_limits_and_samples(load):
     assert [(t.name, t.visibility) for t in problem.tests] == [("01", "visible"), ("02", "secret")]
 
 
+def test_a_test_that_the_descriptor_does_not_count_is_pointed_out(load):
+    (warning,) = load(polygon() | {"tests/03": "3\n", "tests/03.a": "6\n"}).warnings
+    assert warning.startswith("tests/03: lies beyond the 2 tests that problem.xml gives")
+
+
 def test_numbers_grow_past_the_patterns_width(load):
     assert [test.name for test in load(polygon([""] * 100)).problem.tests[-2:]] == ["99", "100"]
 
