@@ -46,6 +46,8 @@ from judgeline.toolchains.record import Toolchain
 _OUTCOME = TypeAdapter[Executable | Rejection](Executable | Rejection)
 _OUTCOME_FILE = "outcome.json"
 _PRODUCTS = "products"
+_BUILD_SECONDS = 25
+"""Nearly every build ends sooner. A slower one is at worst made twice."""
 _SMOKE_LIMITS = Limits(time_ms=20_000, memory_bytes=256 * MIB)
 
 
@@ -116,7 +118,7 @@ class Builder:
         with _host_faults():
             for _ in range(2):
                 try:
-                    lease = self._builds.obtain(key, fill, interrupt, program.files)
+                    lease = self._builds.obtain(key, fill, interrupt, program.files, _BUILD_SECONDS)
                 except BuildFailure as failure:
                     return failure.rejection
                 try:
@@ -124,7 +126,7 @@ class Builder:
                         return outcome
                 finally:
                     lease.release()
-                self._builds.discard(key)
+                self._builds.discard(lease.key)
         raise HostError("damaged_cache", "this machine's build cache is damaged")
 
     def run_spec(

@@ -6,6 +6,10 @@ evicted. A folder is filled under another name and then renamed, and locks die w
 so a crash leaves nothing that looks finished. One file keeps the total size, so adding a folder
 needs no scan. A worker lists in the lock file the blobs that its folder was made from, so that an
 erasure can find all that was made from one. A local command marks its folders as its own instead.
+
+A frozen process keeps its locks, so every wait for a lock must end. Whoever has waited too long for
+a folder makes a spare copy under another key, and whoever has waited too long for the total starts
+a new one.
 """
 
 import fcntl
@@ -16,22 +20,27 @@ import uuid
 import weakref
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from itertools import count
 from pathlib import Path
 
 from judgeline.cores.interrupt import Interrupt
-from judgeline.files.locks import file_lock
 from judgeline.model.files import File
 
 _POLL_SECONDS = 0.01
+_PATIENCE_SECONDS = 5
+"""This is long enough to copy a program's files, or to add up the sizes of all folders."""
 _FILL_AFTER_EVICTION = 0.8
 _UNFINISHED = "unfinished"
+_LEDGER = "ledger"
 _LOCAL = ["local"]
 
 
 class CacheLease:
     """Keeps a cached folder on disk until the lease is released or garbage collected."""
 
-    def __init__(self, folder: Path, lock: int) -> None:
+    def __init__(self, key: str, folder: Path, lock: int) -> None:
+        self.key = key
+        """For a spare copy, this is not the key that was asked for."""
         self.folder = folder
         self.release = weakref.finalize(self, os.close, lock)
 
@@ -53,14 +62,24 @@ class DiskCache:
         fill: Callable[[Path], None],
         interrupt: Interrupt | None = None,
         sources: Iterable[File] = (),
+        fill_seconds: float = 0,
     ) -> CacheLease:
         """Lease the key's folder, filling it first if nobody has.
 
-        If `fill` raises, nothing is kept.
+        `fill_seconds` is how much longer than a copy of files another's `fill` is waited for. If
+        `fill` raises, nothing is kept.
         """
-        while not (lease := self.find(key) or self.try_to_make(key, fill, sources)):
+        spares = (f"{key}-{number}" for number in count(1))
+        wanted, spare, since = key, next(spares), time.monotonic()
+        while not (
+            lease := self.find(wanted)
+            or self.try_to_make(wanted, fill, sources)
+            or self.find(spare)
+        ):
             if interrupt:
                 interrupt.check()
+            if time.monotonic() - since > _PATIENCE_SECONDS + fill_seconds:
+                wanted, spare, since = spare, next(spares), time.monotonic()
             time.sleep(_POLL_SECONDS)
         return lease
 
@@ -122,14 +141,17 @@ class DiskCache:
     def _lease(self, key: str, lock: int) -> CacheLease | None:
         if folder := self._finished(key):
             os.utime(lock)
-            return CacheLease(folder, lock)
+            return CacheLease(key, folder, lock)
         os.close(lock)
         return None
 
     def _lock(self, key: str, mode: int) -> int | None:
+        return self._try_to_lock(f"{key}.lock", mode)
+
+    def _try_to_lock(self, file_name: str, mode: int) -> int | None:
         # The cache is private, since it holds solutions and answers.
         self._root.mkdir(0o700, parents=True, exist_ok=True)
-        lock = os.open(self._root / f"{key}.lock", os.O_RDWR | os.O_CREAT, 0o600)
+        lock = os.open(self._root / file_name, os.O_RDWR | os.O_CREAT, 0o600)
         with suppress(BlockingIOError):
             fcntl.flock(lock, mode | fcntl.LOCK_NB)
             # If the entry was evicted between our open and our lock, we hold a deleted file.
@@ -148,13 +170,23 @@ class DiskCache:
             os.close(lock)
 
     def _account(self, added_bytes: int) -> None:
-        size_file = self._root / "ledger"
-        with file_lock(size_file):
-            written = size_file.read_text()
+        with os.fdopen(self._lock_ledger(), "r+b") as ledger:
+            written = ledger.read()
             total = int(written) + added_bytes if written.isdigit() else None
-            size_file.write_text(
-                str(total if total and total <= self._max_bytes else self._evict())
-            )
+            total = total if total and total <= self._max_bytes else self._evict()
+            ledger.seek(0)
+            ledger.truncate()
+            ledger.write(b"%d" % total)
+
+    def _lock_ledger(self) -> int:
+        """A ledger that stays locked is replaced by an empty one, which leads to a recount."""
+        since = time.monotonic()
+        while (lock := self._try_to_lock(_LEDGER, fcntl.LOCK_EX)) is None:
+            if time.monotonic() - since > _PATIENCE_SECONDS:
+                (self._root / _LEDGER).unlink(missing_ok=True)
+                since = time.monotonic()
+            time.sleep(_POLL_SECONDS)
+        return lock
 
     def _evict(self) -> int:
         """Evict the least recently used folders, and return the size of what is left."""

@@ -69,7 +69,8 @@ class PrecompiledHeaders:
     def make(self, toolchain: Toolchain) -> None:
         if recipe := toolchain.build and toolchain.build.precompiled:
             fill = partial(self._fill, toolchain, recipe, BuildStep(self._sandbox, _LIMITS))
-            self._cache.obtain(_key(toolchain, recipe, self._march), fill)
+            key = _key(toolchain, recipe, self._march)
+            self._cache.obtain(key, fill, fill_seconds=_LIMITS.time_ms / 1000)
 
     def _fill(
         self, toolchain: Toolchain, recipe: PrecompiledHeader, step: BuildStep, folder: Path

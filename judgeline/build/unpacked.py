@@ -70,5 +70,5 @@ class UnpackedPrograms:
                 weakref.finalize(mount, lambda held: held.release(), lease)
                 return mount
             lease.release()
-            self._cache.discard(key)
+            self._cache.discard(lease.key)
         raise HostError("damaged_cache", "this machine's copy of a built program is damaged")

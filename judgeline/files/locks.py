@@ -8,14 +8,15 @@ from pathlib import Path
 
 
 @contextmanager
-def file_lock(path: Path) -> Iterator[int]:
+def file_lock(path: Path, *, wait: bool = True) -> Iterator[int]:
     """Hold a lock and yield its descriptor.
 
-    A child that inherits it holds the lock until it ends too.
+    A child that inherits it holds the lock until it ends too. Without `wait`, a lock that is taken
+    raises `BlockingIOError`.
     """
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("a") as file:
-        fcntl.flock(file, fcntl.LOCK_EX)
+        fcntl.flock(file, fcntl.LOCK_EX if wait else fcntl.LOCK_EX | fcntl.LOCK_NB)
         yield file.fileno()
 
 

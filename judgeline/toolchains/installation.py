@@ -52,15 +52,17 @@ def install(environment: Environment) -> Path:
     return folder
 
 
-def optimise(environment: Environment) -> None:
+def optimise(environment: Environment, *, wait: bool = True) -> None:
     install(environment)
-    _run_once(environment, environment.optimise, f"Making {environment.name} builds quicker")
+    activity = f"Making {environment.name} builds quicker"
+    _run_once(environment, environment.optimise, activity, wait=wait)
 
 
 def optimise_if_due(environment: Environment) -> None:
     """Count a build, and run the optimising script once it is due.
 
-    A failure, as in a folder that is mounted read-only, only leaves builds slower.
+    A failure, as in a folder that is mounted read-only, only leaves builds slower. No build waits
+    for another process that is running the script, since that one may be frozen.
     """
     if not environment.optimise:
         return
@@ -68,7 +70,7 @@ def optimise_if_due(environment: Environment) -> None:
     mark = _mark(environment, environment.optimise)
     with suppress(HostError, OSError):
         if not mark.exists() and is_due(mark.with_suffix(".wanted"), _OPTIMISING_BUILD):
-            optimise(environment)
+            optimise(environment, wait=False)
 
 
 def version_of(environment: Environment) -> str | None:
@@ -132,10 +134,13 @@ def _mark(environment: Environment, script: str) -> Path:
     return folder_of(environment) / f".prepared-{digest}"
 
 
-def _run_once(environment: Environment, script: str, activity: str) -> None:
+def _run_once(environment: Environment, script: str, activity: str, *, wait: bool = True) -> None:
     mark = _mark(environment, script)
     if script and not mark.exists():
-        with environments.announced(activity), file_lock(mark.with_suffix(".lock")) as lock:
+        with (
+            environments.announced(activity),
+            file_lock(mark.with_suffix(".lock"), wait=wait) as lock,
+        ):
             if not mark.exists():
                 _write_files(environment)
                 _run(environment, script, lock)

@@ -2,17 +2,22 @@ import subprocess
 import sys
 import uuid
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 
 import pytest
 
+from judgeline.build import disk_cache
 from judgeline.build.builder import Builder
 from judgeline.build.disk_cache import DiskCache
+from judgeline.build.unpacked import UnpackedPrograms
 from judgeline.files.blobs import BlobFolder
+from judgeline.files.locks import file_lock
 from judgeline.model.base import KIB
 from judgeline.model.files import File
 from judgeline.model.limits import BuildLimits
 from judgeline.model.settings import read_judge_settings
 from tests.support.building import build, output_of
+from tests.support.up import PATIENCE_SECONDS
 
 # No two builds of this give the same product or the same log.
 RANDOM = "#!/bin/sh\nid=$(od -An -N8 -tx8 /dev/urandom); echo $id; echo echo $id > run\n"
@@ -37,6 +42,10 @@ DiskCache(Path(sys.argv[1]), 1 << 20).obtain("key", fill)
 
 def built(builder, script=RANDOM, limits=None):
     return build(builder, "build-script", {"build": script}, limits)
+
+
+def fill_100_kib(folder):
+    (folder / "data").write_bytes(b"x" * 100 * KIB)
 
 
 def test_threads_that_ask_at_once_share_one_build(builder_with):
@@ -111,6 +120,49 @@ def test_what_a_killed_process_left_is_never_used(tmp_path):
     assert [path.name for path in lease.folder.iterdir()] == ["whole"]
 
 
+@pytest.fixture
+def impatient(monkeypatch):
+    """Calls a function in a thread, so that an endless wait fails the test and does not hang it."""
+    monkeypatch.setattr(disk_cache, "_PATIENCE_SECONDS", 0)
+    with ThreadPoolExecutor(1) as thread:
+        yield lambda *call: thread.submit(*call).result(PATIENCE_SECONDS)
+
+
+@pytest.mark.parametrize("held", [["key"], ["key", "key-1"]], ids=["one", "its successor too"])
+def test_a_folder_that_a_frozen_process_is_making_is_made_again(tmp_path, blobs, impatient, held):
+    cache, filled = DiskCache(tmp_path, 1 << 20, erasable=True), []
+    source = File(name="main.py", blob=blobs.add_bytes(b"print(1)"))
+    with ExitStack() as frozen:
+        for key in held:
+            frozen.enter_context(file_lock(tmp_path / f"{key}.lock"))
+        first, second = (
+            impatient(cache.obtain, "key", filled.append, None, [source]) for _ in range(2)
+        )
+    assert (len(filled), first.folder) == (1, second.folder)
+    assert cache.sources()[first.key] == [source.blob.sha256]
+
+
+def test_a_damaged_spare_copy_is_made_again(tmp_path, blobs, impatient):
+    files = (File(name="main.py", blob=blobs.add_bytes(b"print(1)")),)
+
+    def unpacked():
+        return UnpackedPrograms(DiskCache(tmp_path, 1 << 20), blobs).mount(files).host / "main.py"
+
+    unpacked()
+    (lock,) = tmp_path.glob("*.lock")
+    with file_lock(lock):
+        impatient(unpacked).write_bytes(b"")
+        assert impatient(unpacked).read_bytes() == b"print(1)"
+
+
+def test_the_cache_stays_bounded_while_a_frozen_process_holds_its_total(tmp_path, impatient):
+    cache = DiskCache(tmp_path, 500 * KIB)
+    with file_lock(tmp_path / "ledger"):
+        for number in range(10):
+            impatient(cache.obtain, str(number), fill_100_kib).release()
+            assert len(list(tmp_path.rglob("data"))) <= 5
+
+
 def test_an_erasure_is_shown_what_workers_made_and_not_what_local_commands_did(tmp_path, blobs):
     source = File(name="main.py", blob=blobs.add_bytes(b"print(1)"))
     workers, local = DiskCache(tmp_path, 1 << 20, erasable=True), DiskCache(tmp_path, 1 << 20)
@@ -122,13 +174,10 @@ def test_an_erasure_is_shown_what_workers_made_and_not_what_local_commands_did(t
 
 
 def test_the_cache_stays_bounded_and_spares_what_is_in_use(tmp_path):
-    def fill(folder):
-        (folder / "data").write_bytes(b"x" * 100 * KIB)
-
     cache = DiskCache(tmp_path, 500 * KIB)
-    in_use = cache.obtain("oldest", fill)
+    in_use = cache.obtain("oldest", fill_100_kib)
     for number in range(30):
-        cache.obtain(str(number), fill).release()
+        cache.obtain(str(number), fill_100_kib).release()
         assert len(list(tmp_path.rglob("data"))) <= 5
     assert (in_use.folder / "data").exists()
     assert cache.find("29")

@@ -208,7 +208,7 @@ def test_a_worker_that_returns_after_its_lease_changes_nothing(pipeline):
     problem_id = pipeline.add_problem(sums(1))
     pipeline.judge(problem_id)
     submission_id = pipeline.submit(problem_id, f"import time\ntime.sleep(1.5)\n{ADD}")
-    eventually(lambda: is_busy(sleeper))
+    eventually(lambda: is_busy(sleeper) or count_run(sleeper) > 1)
     sleeper.pause()
     pipeline.start("execute")
     assert pipeline.platform.ending(submission_id)["result"]["verdict"] == "accepted"

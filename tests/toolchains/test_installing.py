@@ -7,15 +7,18 @@ import signal
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from judgeline.conda import environments
 from judgeline.conda.environments import announced
 from judgeline.errors import HostError
+from judgeline.files.locks import file_lock
 from judgeline.model.settings import read_judge_settings
 from judgeline.toolchains import installation
 from judgeline.toolchains.record import Environment
+from tests.support.up import PATIENCE_SECONDS
 
 pytestmark = pytest.mark.extended
 
@@ -142,6 +145,15 @@ def test_the_tenth_build_optimises_and_a_failure_there_fails_no_build():
         installation.optimise_if_due(environment)
         seen.append(tries.stat().st_size)
     assert seen == [0] * 9 + [1] * 10 + [2] * 11
+
+
+def test_no_build_waits_for_another_process_to_optimise():
+    environment = small(optimise="touch optimised")
+    folder = installation.install(environment)
+    lock = installation._mark(environment, environment.optimise).with_suffix(".lock")
+    with ThreadPoolExecutor(1) as thread, file_lock(lock):
+        list(thread.map(installation.optimise_if_due, [environment] * 10, timeout=PATIENCE_SECONDS))
+    assert not (folder / "optimised").exists()
 
 
 def test_a_folder_that_cannot_be_written_fails_no_build(monkeypatch):
