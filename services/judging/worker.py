@@ -6,7 +6,7 @@ After a host error it runs those tests again, and leaves the queue to others unt
 
 import asyncio
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -47,6 +47,8 @@ class WorkerResources:
     review_seconds: float
     """This often, the worker leaves the queues that it should no longer take from."""
     smoke_tested: set[str] = field(default_factory=set)
+    smoke_locks: dict[str, asyncio.Lock] = field(default_factory=lambda: defaultdict(asyncio.Lock))
+    """A toolchain's lock is held while its smoke test runs."""
     troubles: dict[str, str] = field(default_factory=dict)
     """For each queue that the process cannot take from yet, the reason."""
     languages_built: set[tuple[str, str | None]] = field(default_factory=set)
@@ -59,6 +61,30 @@ class WorkerResources:
             toolchains=self.toolchains,
             troubles=tuple(Trouble(queue=q, reason=why) for q, why in self.troubles.items()),
         )
+
+    async def smoke_test(self, toolchain: str, lane: Lane) -> None:
+        """One pass serves all the queues that need the toolchain, on every platform.
+
+        The lock is taken only with a slot in hand. Otherwise a live queue could wait behind an idle
+        one, which a busy host never gives a slot.
+        """
+        # A download holds no slot, and does not keep the process from stopping.
+        await anyio.to_thread.run_sync(self.builder.install, toolchain, abandon_on_cancel=True)
+        urgency = Urgency.IDLE if lane is Lane.IDLE else Urgency.LIVE
+        demand, running = Demand((f"{self.id} {toolchain}",), urgency), self.smoke_locks[toolchain]
+        while True:
+            async with running:  # This waits, without a slot, for a test that is under way.
+                if toolchain in self.smoke_tested:
+                    return
+            async with self.slots.take(demand) as slot:
+                if running.locked() or toolchain in self.smoke_tested:
+                    continue
+                async with running:
+                    # Its files are in no store, so a purge must wait for it.
+                    with in_flight.operation():
+                        await slot.run(partial(self.builder.smoke, toolchain, core=slot.core))
+                    self.smoke_tested.add(toolchain)
+                    return
 
     def compilers(self) -> tuple[CompilerKey, ...]:
         """Returns the current keys of the compilers in use, by which policy looks up builds."""
@@ -153,8 +179,7 @@ class Worker:
             for toolchain in route.toolchains:
                 if toolchain not in self._smoke_tested:
                     self._troubles[route.queue] = f"preparing {toolchain}"
-                    await self._smoke(toolchain, route.lane)
-                    self._smoke_tested.add(toolchain)
+                    await self.resources.smoke_test(toolchain, route.lane)
             await asyncio.to_thread(self.builder.blobs.add_bytes, b"the disk takes writes\n")
         except (InfrastructureError, OSError) as error:
             log.error("not taking work", queue=route.queue, error=str(error))
@@ -166,11 +191,3 @@ class Worker:
         self._failure_counts.pop(route.queue, None)
         self._troubles.pop(route.queue, None)
         return True
-
-    async def _smoke(self, toolchain: str, lane: Lane) -> None:
-        # A download holds no slot, and does not keep the process from stopping.
-        await anyio.to_thread.run_sync(self.builder.install, toolchain, abandon_on_cancel=True)
-        urgency = Urgency.IDLE if lane is Lane.IDLE else Urgency.LIVE
-        async with self.slots.take(Demand((f"{self.id} {toolchain}",), urgency)) as slot:
-            with in_flight.operation():  # Its files are in no store, so a purge must wait for it.
-                await slot.run(partial(self.builder.smoke, toolchain, core=slot.core))
