@@ -75,7 +75,9 @@ def open_worker(process: Process, stage: Stage) -> WorkerResources:
     process.cleanup.callback(sandbox.close)
     for warning in sandbox.warnings:
         log.warning(warning)
-    pool = CorePool.of_host(judge_settings.core_pool, settings.slots)
+    pool = CorePool.of_host(
+        judge_settings.core_pool, settings.slots, installation=process.settings.installation
+    )
     process.cleanup.callback(pool.close)
     if settings.slots and settings.slots > pool.slots:
         log.warning(f"using {pool.slots} of {settings.slots} slots: each needs a core")
@@ -91,6 +93,7 @@ def open_worker(process: Process, stage: Stage) -> WorkerResources:
         review_seconds=process.settings.lease_seconds,
     )
     process.capabilities, process.compilers = resources.capabilities, resources.compilers
+    process.report_crowding = resources.slots.report_crowding
     process.lifecycle.on_stop.append(resources.slots.close)
     process.barrier.purges.append(purge := BuildCachePurge(process.shared, resources.builder))
     process.lifecycle.every(RETRY_SECONDS, purge.retry)

@@ -42,7 +42,10 @@ class Claim(NamedTuple):
     """The cores that its worker may use, in order of preference."""
     urgency: Urgency
     owner: tuple[str, ...]
-    """The platform and the member, or one name for work that belongs to no platform."""
+    """The platform and the member, or one name for work that belongs to no platform.
+
+    A stage puts its installation first, since two installations may use the same names.
+    """
     since: float
     """When the claim began to wait or, once it runs, when it got its cores."""
     core_count: int = 1
@@ -98,6 +101,18 @@ def is_another_platform_left_out(holder: Claim, claims: Sequence[Claim]) -> bool
     """Whether a platform that is not the holder's waits for a core, and holds none."""
     waiting = {claim.account for claim in claims if claim.urgency is not Urgency.IDLE}
     return bool(waiting - {claim.account for claim in claims if claim.cores} - {holder.account})
+
+
+def is_crowded_out(waiting: Claim, claims: Sequence[Claim]) -> bool:
+    """Whether the claim's worker holds no core, while a stranger holds one that it could use.
+
+    A stranger is another installation, or a local command.
+    """
+    running = [claim for claim in claims if claim.cores]
+    return all(claim.worker != waiting.worker for claim in running) and any(
+        claim.owner[0] != waiting.owner[0] and not set(claim.cores).isdisjoint(waiting.allowed)
+        for claim in running
+    )
 
 
 def charge(

@@ -15,7 +15,7 @@ import time
 import uuid
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -26,6 +26,7 @@ from judgeline.cores.fairness import (
     Urgency,
     allocate,
     charge,
+    is_crowded_out,
 )
 from judgeline.cores.interrupt import Interrupt, wait_for_input
 from judgeline.cores.restraints import Restraints
@@ -79,6 +80,7 @@ class Turn:
     It is None if the pool owns no cores, and leaves the choice to the kernel.
     """
     extra_cores: tuple[int, ...] = ()
+    asked_at: float = field(default_factory=time.monotonic)
 
 
 class CorePool:
@@ -92,7 +94,9 @@ class CorePool:
         *,
         pins: bool = False,
         on_timed_cores: OnTimedCores | None = None,
+        installation: str | None = None,
     ) -> None:
+        self._installation = (installation,) if installation else ()
         self.slots = min(slots, len(cores))
         self._cores, self._board, self._pins = tuple(cores), board, pins
         self._on_timed_cores = on_timed_cores
@@ -116,10 +120,12 @@ class CorePool:
         folder: Path | None,
         slots: int | None = None,
         on_timed_cores: OnTimedCores | None = None,
+        installation: str | None = None,
     ) -> Self:
         """Join the host's pool, whose board is in `folder`.
 
-        This process holds at most `slots` cores.
+        This process holds at most `slots` cores. All stages that serve the same platforms name the
+        same `installation`.
         """
         cores = sorted(usable_cores())
         # A random first core keeps pools that cannot see each other from all choosing the same one.
@@ -128,7 +134,14 @@ class CorePool:
         board = open_board(folder)
         pins = (board is not None and board.spans_the_host) or slots >= len(cores)
         in_order = cores[first:] + cores[:first]
-        return cls(in_order, slots, board, pins=pins, on_timed_cores=on_timed_cores)
+        return cls(
+            in_order,
+            slots,
+            board,
+            pins=pins,
+            on_timed_cores=on_timed_cores,
+            installation=installation,
+        )
 
     def close(self) -> None:
         if self._board and not self._closing.is_set():
@@ -160,6 +173,7 @@ class CorePool:
 
         `on_granted` must not block, and is called at once or from another thread.
         """
+        owner = *self._installation, *demand.owner
         claim = Claim(
             id=f"{self._name}-{next(self._numbers):012}",
             worker=self._name,
@@ -167,7 +181,7 @@ class CorePool:
             allowed=self._cores,
             urgency=demand.urgency,
             # Every user of the host can read the board, so the owner's names are hashed.
-            owner=tuple(hashlib.sha256(name.encode()).hexdigest()[:16] for name in demand.owner),
+            owner=tuple(hashlib.sha256(name.encode()).hexdigest()[:16] for name in owner),
             since=time.time() if demand.since is None else demand.since,
             core_count=min(demand.core_count, len(self._cores)),
             share=demand.share,
@@ -189,6 +203,15 @@ class CorePool:
             if ended.cores:
                 self._send_to_the_back(ended)
             self._settle(notices)
+
+    def is_crowded_out(self, seconds: float) -> bool:
+        """Whether a turn has waited for `seconds`, and strangers are in its way."""
+        with self._lock:
+            asked_by = time.monotonic() - seconds
+            oldest = next(iter(self._turns.values()), None)
+            if oldest is None or oldest.asked_at > asked_by:
+                return False
+            return is_crowded_out(oldest.claim, self._own_claims() + claims_in(self._read()))
 
     def _charge(self, notices: dict[str, Notice], *arriving: Turn) -> None:
         """Charge each platform for the time that its turns have run since the last charge.

@@ -51,6 +51,7 @@ class Process:
         self.http = operations_app(self._obstacle)
         self.capabilities: Callable[[], WorkerCapabilities | None] = lambda: None
         self.compilers: Callable[[], tuple[CompilerKey, ...]] = tuple
+        self.report_crowding: Callable[[], bool] = lambda: False
         self.in_progress: Counter[str] = Counter()
         """The ids of the judgings and background jobs that the process has a message for."""
         self._unrenewed_since: float | None = None
@@ -119,6 +120,7 @@ class Process:
             queues=tuple(broker_name(q, t.name) for t in tenants for q in t.consumers.queues),
             holding=tuple(self.in_progress),
             compilers=self.compilers(),
+            crowded_out=self.report_crowding(),
             barrier_passed=self.barrier.passed,
             expires_at=now() + timedelta(seconds=self.settings.lease_seconds),
         )

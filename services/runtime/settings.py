@@ -95,6 +95,12 @@ class Settings(EnvironmentSettings):
     slice_window: PositiveInt = 32
 
     @property
+    def installation(self) -> str:
+        """The database's address and name tell this installation from the host's others."""
+        without_scheme = self.mongo_url.get_secret_value().partition("://")[2]
+        return without_scheme.rpartition("@")[2].partition("?")[0]
+
+    @property
     def renewal_seconds(self) -> float:
         """A lease is renewed this often, so that one renewal may be missed."""
         return self.lease_seconds / 3

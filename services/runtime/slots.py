@@ -15,8 +15,11 @@ from judgeline.cores.interrupt import Interrupt
 from judgeline.cores.pool import CorePool, Demand, Turn
 from judgeline.errors import Interrupted
 from services.telemetry import metrics
+from services.telemetry.logs import log
 
 T = TypeVar("T")
+
+_NOTABLE_WAIT_SECONDS = 2
 
 
 @dataclass(frozen=True)
@@ -46,6 +49,7 @@ class Slots:
         self._threads = ThreadPoolExecutor(pool.slots)
         self.count = pool.slots
         self.closing = False
+        self._was_crowded_out = False
         metrics.SLOTS.labels(stage).set(self.count)
 
     @asynccontextmanager
@@ -80,6 +84,16 @@ class Slots:
         finally:
             self._turns.remove(turn)
             self._pool.release(turn)
+
+    def report_crowding(self) -> bool:
+        """Returns whether others on the host keep all our work waiting, and logs each change."""
+        is_crowded_out = self._pool.is_crowded_out(_NOTABLE_WAIT_SECONDS)
+        if is_crowded_out and not self._was_crowded_out:
+            log.warning("waiting for cores that another installation or a local command is using")
+        elif self._was_crowded_out and not is_crowded_out:
+            log.info("no longer waiting for cores")
+        self._was_crowded_out = is_crowded_out
+        return is_crowded_out
 
     def close(self) -> None:
         """Work that is running may finish, unless it is a background job's."""

@@ -60,6 +60,8 @@ class WorkerLease(Document):
     platforms: tuple[str, ...] = ()
     """The platforms whose data the process may still write."""
     barrier_passed: int = 0
+    crowded_out: bool = False
+    """Its work waits for cores that another installation or a local command is using."""
 
     def to_bson(self) -> Bson:
         """A backup holds a lease while an earlier release runs, whose stages read every lease."""

@@ -161,10 +161,15 @@ async def waiting_for(store: Store, judging: Judging, *, operator: bool) -> str 
     # Old leases are good enough to say that all is well, which is the usual answer.
     for leases in (store.workers.recently_alive, store.workers.alive):
         workers = await leases()
-        if any(judging.queue in worker.queues for worker in workers):
+        consuming = [worker for worker in workers if judging.queue in worker.queues]
+        if not all(worker.crowded_out for worker in consuming):
             return None
     if (route := judging.route) is None:
         return f"the {judging.stage} stage, which is not running"
+    able = consuming or [worker for worker in workers if worker.capabilities_for(route)]
+    if able and all(worker.crowded_out for worker in able):
+        cause = " (another installation or a local command is using the host's cores)"
+        return f"a free core{cause if operator else ''}"
     wanted = " with ".join(filter(None, (route.problem_type, " and ".join(route.toolchains))))
     if not is_usual_architecture(route.architecture):
         wanted += f" on {route.architecture}"

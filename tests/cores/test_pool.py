@@ -15,6 +15,7 @@ import pytest
 from judgeline.cores import board, restraints
 from judgeline.cores.affinity import giving_way, move_families_off, move_threads_off, on_core
 from judgeline.cores.board import Board
+from judgeline.cores.fairness import Urgency
 from judgeline.cores.interrupt import Interrupt
 from judgeline.cores.pool import CorePool, Demand
 from judgeline.errors import InputError, Interrupted
@@ -116,6 +117,40 @@ def test_on_one_core_members_take_turns_and_are_otherwise_served_by_age():
         (running,) = (t for t in line if t.is_granted and line.index(t) not in order)
         order.append(line.index(running))
     assert order == [2, 1, 0]
+
+
+@pytest.mark.parametrize("urgency", [Urgency.LIVE, Urgency.BATCH])
+def test_an_installation_does_not_wait_for_the_end_of_anothers_backlog(join, urgency):
+    """Both call their platform `default`, and the backlog is older and at least as urgent."""
+    busy, quiet = (join([0], installation=name) for name in ("busy", "quiet"))
+    backlog = [
+        busy.request(Demand(("default", str(n)), since=n), Interrupt(), lambda: None)
+        for n in range(5)
+    ]
+    waiting = quiet.request(Demand(("default", "ann"), urgency), Interrupt(), lambda: None)
+    busy.release(backlog[0])
+    assert not backlog[1].is_granted
+    eventually(lambda: waiting.is_granted)
+    quiet.release(waiting)
+    eventually(lambda: backlog[1].is_granted)
+
+
+@pytest.mark.parametrize(
+    ("holder", "is_stranger"), [("ours", False), ("other", True), (None, True)]
+)
+def test_only_a_long_wait_behind_a_stranger_counts_as_crowding(join, holder, is_stranger):
+    pool = join([0], installation="ours")
+    ask(join([0], installation=holder), "ann")
+    assert not pool.is_crowded_out(0)
+    ask(pool, "bob")
+    assert (pool.is_crowded_out(0), pool.is_crowded_out(600)) == (is_stranger, False)
+
+
+def test_a_worker_that_has_a_core_is_not_crowded_out(join):
+    pool = join(installation="ours")
+    ask(join(installation="other"), "ann")
+    assert [ask(pool, name).is_granted for name in ("bob", "cat")] == [True, False]
+    assert not pool.is_crowded_out(0)
 
 
 def test_no_core_is_ever_held_twice(join):

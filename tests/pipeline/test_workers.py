@@ -5,12 +5,15 @@ import shutil
 import signal
 import sys
 import time
+from contextlib import closing
 from functools import partial
 from pathlib import Path
 
 import pytest
 
 from contracts.topology import MAX_DELIVERIES
+from judgeline.cores.interrupt import Interrupt
+from judgeline.cores.pool import CorePool, Demand
 from tests.support.disks import filled, mounted_disk
 from tests.support.pipeline import ADD, QUICK_RECOVERY, new_id, running_pipeline, submission, sums
 from tests.support.processes import family_of, is_running
@@ -231,6 +234,20 @@ def test_a_paused_worker_that_returns_first_blames_nobody(pipeline):
     time.sleep(3)
     sleeper.resume()
     assert pipeline.platform.ending(submission_id)["result"]["verdict"] == "accepted"
+
+
+def test_a_wait_for_another_installations_cores_is_explained(pipeline, tmp_path):
+    worker = pipeline.start("execute", env={"JUDGELINE_CORE_POOL": str(tmp_path)})
+    problem_id = pipeline.add_problem(sums(1))
+    pipeline.judge(problem_id)
+    with closing(CorePool.of_host(tmp_path, installation="another")) as pool:
+        with pool.hold(Demand(("default", "ann"), core_count=pool.slots), Interrupt()):
+            waiting = pipeline.submit(problem_id)
+            waiting_for(pipeline, waiting, "another installation")
+            shown = pipeline.client_as("platform").get(f"/v1/submissions/{waiting}").json()
+            assert shown["waiting_for"] == "a free core"
+            assert "waiting for cores that another installation" in worker.log
+        assert pipeline.platform.ending(waiting)["result"]["verdict"] == "accepted"
 
 
 def test_sigterm_finishes_the_test_in_hand_and_leaves_nothing_behind(pipeline, tmp_path):

@@ -34,6 +34,11 @@ def test_every_node_needs_a_usable_address(monkeypatch, nodes):
     assert "hush" not in str(refusal.value)
 
 
+@pytest.mark.parametrize("url", ["mongodb://db:1/a", "mongodb://user:hush@db:1/a?tls=true"])
+def test_stages_are_one_installation_whatever_their_users_and_options(url):
+    assert Settings(amqp_url="amqp://one", mongo_url=url).installation == "db:1/a"
+
+
 async def test_reads_go_to_the_primary_whatever_the_url_prefers():
     options = "readPreference=secondary&maxStalenessSeconds=120&readConcernLevel=local"
     with closing(SharedStore(f"mongodb://127.0.0.1:1/?{options}")) as shared:
