@@ -142,7 +142,11 @@ def _run_test(slot: Slot, ordinal: int) -> TestOutcome:
         # The wall guard doubles with each repeat, so that a host that stays slow still reaches a
         # verdict.
         with Case(slot, slot.problem.test(ordinal), guard_factor=2**stalled_runs) as case:
-            case_run = run_case(case)
+            try:
+                case_run = run_case(case)
+            except BrokenJury as error:
+                error.private = f"This was on test {case.test.name}. {error.private}".strip()
+                raise
         verdict, fact = verdict_for(case_run, slot.problem.precedence)
         run, decision = case_run.run, case_run.decision or Judgement(accepted=False)
         if fact is Fact.OUT_OF_TIME and run and was_stalled(run):

@@ -147,6 +147,7 @@ def test_a_broken_checker_is_our_failure_and_quotes_nothing(one, protocol, sourc
     assert ending(fault) == "broken_checker"
     assert words in fault.message and "secret" not in fault.message
     assert "secret" in fault.private or "passes" in words
+    assert fault.private.startswith(f"This was on test {problem.test(1).name}.")
 
 
 def test_a_checker_that_chokes_on_a_failed_run_is_not_blamed(one):
