@@ -77,6 +77,15 @@ class Client:
         """
         return self._document_of(self._send(self._prepared(method, path, options)))
 
+    def find(self, *path: str | int) -> Document | None:
+        """Send a GET, and return None if there is no such thing."""
+        try:
+            return self.request("GET", *path)
+        except Refused as error:
+            if error.status != httpx.codes.NOT_FOUND:
+                raise
+            return None
+
     def download(self, *path: str | int, into: IO[bytes]) -> None:
         """Write a route's reply to a file, without holding it in memory."""
         request = self._prepared("GET", path, {"timeout": UPLOAD_TIMEOUT})

@@ -45,7 +45,7 @@ class Uploader:
     def wait_until_prepared(self, version: Document) -> Document:
         obstacle, problem_id = None, version["problem_id"]
         lacks_limit = version["state"] == "deriving" and version["time_limit_ms"] is None
-        if lacks_limit and not _takes_answers(self.client, version):
+        if lacks_limit and not version.get("takes_answers"):
             note(
                 f"{problem_id} states no time limit. Timing its solutions; --time-limit skips this."
             )
@@ -67,8 +67,6 @@ def add_contest(
     """Add every problem that can be added. All are sent first, so that they are checked at once."""
     warn(contest.warnings)
     ids = {path: f"{prefix}-{id}" if prefix else id for path, id in contest.ids().items()}
-    stored = uploader.client.request("GET", "problems")["problems"]
-    names_by_id = {each["problem_id"]: each["name"] for each in stored if each["current_version"]}
     sent: dict[str, Document] = {}
     added, errors, statuses = [], [], [ExitStatus.DONE]
 
@@ -86,8 +84,8 @@ def add_contest(
     for path, id in ids.items():
         with noting_failure(path):
             found = contest.path_of(path)
-            if id in names_by_id and not prefix and uploader.activate:
-                _require_same_problem(uploader, found, id, names_by_id[id])
+            if not prefix and uploader.activate:
+                _require_same_problem(uploader, found, id)
             sent[path] = uploader.send(found, id)
     for path, version in sent.items():
         with noting_failure(path):
@@ -97,7 +95,7 @@ def add_contest(
                 raise InputError(version["detail"])
             added.append({"problem": click.format_filename(path), **version})
             if not as_json:
-                click.echo(escape(described(uploader.client, version)))
+                click.echo(escape(described(version)))
     if as_json:
         click.echo(json.dumps({"ok": not errors, "problems": added, "errors": errors}))
     else:
@@ -105,13 +103,16 @@ def add_contest(
     return max(statuses)
 
 
-def _require_same_problem(uploader: Uploader, path: Path, problem_id: str, name: str) -> None:
+def _require_same_problem(uploader: Uploader, path: Path, problem_id: str) -> None:
     """Every contest has an `A`, and nobody typed this id, so it must not replace another's.
 
     Only the server can tell a package's title, and a draft asks it without changing the problem.
     """
+    stored = uploader.client.find("problems", problem_id)
+    if not (stored and stored["current_version"]):
+        return
     draft = replace(uploader, times={}, activate=False).send(path, problem_id)
-    if draft["name"] != name:
+    if draft["name"] != (name := stored["name"]):
         raise InputError(
             f"the id {problem_id} already belongs to {name!r}, so {draft['name']!r} is not made "
             "current. Give this contest ids of its own with --id PREFIX. If it is the same "
@@ -119,22 +120,16 @@ def _require_same_problem(uploader: Uploader, path: Path, problem_id: str, name:
         )
 
 
-def described(client: Client, version: Document) -> str:
+def described(version: Document) -> str:
     count = version["test_count"]
     facts = [version["type"], "1 test" if count == 1 else f"{count} tests"]
-    if _takes_answers(client, version):
+    if version.get("takes_answers"):
         facts.append("takes a zip of answers")
     elif version["time_limit_ms"] is not None:
         facts.append(f"time limit {time_limit_of(version)}")
     if version["draft"]:
         facts.append("a draft")
     return f"{version['problem_id']}, version {version['version']}: {', '.join(facts)}"
-
-
-def _takes_answers(client: Client, version: Document) -> bool:
-    query = {"version": version["version"]}
-    problem = client.request("GET", "problems", version["problem_id"], params=query)
-    return bool(problem.get("takes_answers"))
 
 
 def time_limit_of(version: Document) -> str:

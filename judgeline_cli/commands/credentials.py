@@ -69,10 +69,10 @@ def create(
         "handle": handle,
         "email": email,
     }
-    if problems:
-        known = {each["problem_id"] for each in client.request("GET", "problems")["problems"]}
-        warn(f"There is no problem {each!r} yet." for each in problems if each not in known)
+    # A failure after the token is made would lose it, so these are looked up first.
+    unknown = [each for each in problems if client.find("problems", each) is None]
     made = client.request("POST", "tokens", json=order)
+    warn(f"There is no problem {each!r} yet." for each in unknown)
     where = "" if made["platform"] == DEFAULT_PLATFORM else f" --platform {made['platform']}"
     note(f"To revoke it: judgeline token revoke {made['token_id']}{where}")
     click.echo(json.dumps(made) if as_json else made["token"])

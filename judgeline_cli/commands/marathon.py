@@ -2,11 +2,10 @@
 
 import json
 import time
-from http import HTTPStatus
 
 import click
 
-from judgeline_cli.client import Client, Document, Refused, with_client
+from judgeline_cli.client import Client, Document, with_client
 from judgeline_cli.output.terminal import escape, note, print_table
 
 # A result that has just come in is usually on the leaderboard a moment later.
@@ -58,12 +57,9 @@ def list_phases(client: Client, problem_id: str | None, as_json: bool) -> None:
     for problem in client.request("GET", "problems")["problems"]:
         if problem["type"] != "marathon@1":
             continue
-        try:
-            phases += client.request("GET", "problems", problem["problem_id"], "phases")["phases"]
-        except Refused as error:
-            # A marathon has no phases while its only version is a draft, or has failed.
-            if error.status != HTTPStatus.NOT_FOUND:
-                raise
+        # A marathon has no phases while its only version is a draft, or has failed.
+        if found := client.find("problems", problem["problem_id"], "phases"):
+            phases += found["phases"]
     _report_phases({"phases": phases}, as_json)
 
 

@@ -84,7 +84,7 @@ def add(
             click.echo(json.dumps(version))
         note(f"Error: {version['detail']}")
         sys.exit(ExitStatus.BAD_INPUT)
-    click.echo(json.dumps(version) if as_json else escape(described(client, version)))
+    click.echo(json.dumps(version) if as_json else escape(described(version)))
 
 
 @problem_command.command("list")

@@ -22,7 +22,7 @@ from judgeline.model.package import Package
 from judgeline.model.problem import Problem
 from judgeline.model.program import Answers, Program
 from judgeline.model.settings import JudgeSettings
-from judgeline.model.submission_spec import ProgramSpec
+from judgeline.model.submission_spec import AnswersSpec, ProgramSpec
 from services.judging.admission import AdmissionControl
 from services.judging.flow import JudgingFlow
 from services.judging.problem_loader import ProblemLoader, toolchains_needed
@@ -142,6 +142,7 @@ class ProblemRepository:
             type=package.type,
             name=package.name,
             languages=problem.takes.languages if isinstance(problem.takes, ProgramSpec) else (),
+            takes_answers=isinstance(problem.takes, AnswersSpec),
             test_count=sum(len(phase.problem.tests) for phase in package.phases),
             time_limit_ms=package.time_limit_ms,
             warnings=package.warnings,

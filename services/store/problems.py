@@ -4,6 +4,7 @@ from collections.abc import AsyncIterator, Mapping
 from datetime import datetime
 from enum import StrEnum
 
+from pydantic import Field
 from pymongo import IndexModel
 
 from judgeline.model.files import Blob, File
@@ -103,6 +104,8 @@ class Version(Document):
     type: str
     name: str
     languages: tuple[str, ...]
+    takes_answers: bool = Field(default_factory=lambda read: read["type"] == "output-only@1")
+    """The first release did not store this, and only that type took answers then."""
     test_count: int
     time_limit_ms: int | None
     warnings: tuple[str, ...]

@@ -67,6 +67,8 @@ class VersionView(Frozen):
     name: str
     state: VersionState
     detail: str
+    takes_answers: bool
+    """Whether a submission is a zip of answers, with no language. `type` does not always tell."""
     test_count: int
     time_limit_ms: int | None
     warnings: tuple[str, ...]
