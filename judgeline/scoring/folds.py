@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from judgeline.model.groups import Group, ScoreFold, VerdictFold
 from judgeline.model.verdict import Verdict
-from judgeline.scoring.points import rounded, snapped
+from judgeline.scoring.points import rounded, snapped, tidied
 
 
 class Failure(NamedTuple):
@@ -41,7 +41,7 @@ _SEVERITY = {
 }
 
 SCORE_FOLDS: dict[ScoreFold, Callable[[Sequence[float]], float]] = {
-    ScoreFold.SUM: math.fsum,
+    ScoreFold.SUM: lambda scores: tidied(math.fsum(scores)),
     ScoreFold.MIN: min,
     ScoreFold.MAX: max,
     # Scores are added in test order, as marathon platforms do. Newer Pythons' `sum` rounds
@@ -71,7 +71,9 @@ def fold_score(group: Group, children: Sequence[GroupScore], accepted: bool) -> 
         return (group.max_score or 0) if accepted else 0
     if group.score_fold is ScoreFold.PRODUCT:
         whole = group.max_score
-        return whole * math.prod(c.score / whole for c in children) if whole and children else 0
+        if not (whole and children):
+            return 0
+        return tidied(whole * math.prod(child.score / whole for child in children))
     return SCORE_FOLDS[group.score_fold]([child.score for child in children]) if children else 0
 
 

@@ -36,7 +36,7 @@ def earned(test: Test, mark: Mark) -> float:
             raise BadScore("gave a share of the test's worth, but the test has no maximum")
         if not 0 <= fraction <= 1:
             raise BadScore(f"gave a share of {fraction:g}, which is not between 0 and 1")
-        return worth * fraction
+        return tidied(worth * fraction)
     if test.jury_score in (JuryScore.REQUIRED, JuryScore.EVEN_ON_FAILURE):
         raise BadScore("accepted without the score that the test requires")
     return worth or 0
@@ -53,6 +53,12 @@ def snapped(score: float, max_score: float | None) -> float:
     if max_score is not None and math.isclose(score, max_score, rel_tol=1e-12):
         return max_score
     return score
+
+
+def tidied(score: float) -> float:
+    """Remove the noise of binary arithmetic, so that 7% of 39 and 7% of 61 tie with 7."""
+    short = float(f"{score:.12g}")
+    return short if math.isclose(score, short, rel_tol=2e-15) else score
 
 
 def falls_short(score: float, max_score: float | None) -> bool:

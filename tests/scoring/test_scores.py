@@ -50,6 +50,16 @@ def test_equal_shares_add_up_to_full_marks(count):
     assert result.detail == f"All {count} tests passed."
 
 
+@pytest.mark.parametrize("worths", [(39, 61), (1, 99), (10, 20, 70), (12.5, 87.5)])
+def test_the_same_percentage_of_each_test_gives_exactly_that_score(worths):
+    root = group("all", *range(1, len(worths) + 1), max_score=100)
+    problem = problem_of(root, *({"max_score": worth} for worth in worths))
+    for percent in range(1, 100):
+        result = result_of(problem, *[{"fraction": percent / 100}] * len(worths))
+        assert result.score == percent
+        assert [test.score for test in result.tests] == [each * percent / 100 for each in worths]
+
+
 def test_a_group_sums_unrounded_shares_and_one_failure_takes_them_all():
     rules = {"max_score": 10, "zero_on_failure": True, "round_to_decimals": 2}
     root = group("all", group("a", 1, 2, 3, **rules), group("b", 4, 5, 6, **rules), max_score=20)
