@@ -9,7 +9,7 @@ from pathlib import Path
 from judgeline.errors import InfrastructureError
 from judgeline.evaluation.case import Case
 from judgeline.evaluation.loop import PipeLoop
-from judgeline.evaluation.protocols import algojudge, cms, kattis, testlib, testlib_report
+from judgeline.evaluation.protocols import algojudge, cms, kattis, testlib_report
 from judgeline.evaluation.protocols.call import (
     FEEDBACK,
     MESSAGE_BYTES,
@@ -39,7 +39,6 @@ _DIALECTS: dict[JuryProtocol, JuryDialect] = {
     JuryProtocol.ALGOJUDGE: algojudge,
     JuryProtocol.CMS: cms,
     JuryProtocol.KATTIS: kattis,
-    JuryProtocol.TESTLIB: testlib,
 }
 
 _KEPT_BYTES = 64 * KIB
@@ -48,9 +47,8 @@ _MAX_STREAM_BYTES = 4 * GIB
 
 
 def dialect_of(case: Case, jury: JuryProgram) -> JuryDialect:
-    blobs = case.slot.builder.blobs
-    if jury.protocol is JuryProtocol.TESTLIB and testlib_report.is_written_by(jury.program, blobs):
-        return testlib_report
+    if jury.protocol is JuryProtocol.TESTLIB:
+        return testlib_report.dialect_for(jury.program, case.slot.builder.blobs)
     return _DIALECTS[jury.protocol]
 
 

@@ -1,9 +1,10 @@
-"""Reading testlib's report file. The XML is as version 0.9.45 writes it."""
+"""Reading testlib's report file. The reports are as version 0.9.45 writes them."""
 
 import pytest
 
+from judgeline.evaluation.protocols import testlib
 from judgeline.evaluation.protocols.call import JuryReport, ProtocolError
-from judgeline.evaluation.protocols.testlib_report import decide, is_written_by
+from judgeline.evaluation.protocols.testlib_report import ReportDialect, dialect_for
 from judgeline.evaluation.steps import blobs_for
 from judgeline.model.evaluation import Checker, Interactor, JuryProgram, JuryProtocol
 from judgeline.model.files import File
@@ -11,6 +12,7 @@ from judgeline.model.program import Program
 from tests.support.one_test import ending
 
 XML = '<?xml version="1.0" encoding="windows-1251"?><result outcome = {}>{}</result>\n'
+IN_XML, PLAIN = ReportDialect(is_xml=True), ReportDialect(is_xml=False)
 LAST_WORDS = "\nSee file to check exit message\n"
 FORGED = "points 100 partially correct (0) partially correct (206) wrong answer FAIL "
 
@@ -37,9 +39,9 @@ def built_on(blobs, source, header=HEADER, header_name="testlib.h"):
 
 @pytest.fixture
 def read(blobs):
-    def read(exit_code, xml, stderr=LAST_WORDS):
-        report = JuryReport(exit_code, xml.encode(), False, stderr.encode(), None)
-        return decide(report, built_on(blobs, ""))
+    def read(exit_code, text, stderr=LAST_WORDS, dialect=IN_XML):
+        report = JuryReport(exit_code, text.encode(), False, stderr.encode(), None)
+        return dialect.decide(report, built_on(blobs, ""))
 
     return read
 
@@ -75,8 +77,36 @@ def test_a_report_that_was_cut_short_still_counts(read):
     assert read(7, XML.format('"points" points = "3"', "3 long")[:-15]).points == 3
 
 
-def test_without_a_report_stderr_is_read(read):
-    assert read(7, "", "points 4 fine\n").points == 4
+@pytest.mark.parametrize(
+    ("exit_code", "message", "meaning"),
+    [
+        (0, "", (True, None)),
+        (0, XML.format('"partially-correct" pctype = "0"', ""), (True, None)),
+        (1, "100 partially correct (1)", (False, None)),
+        (7, "points_info=10 number of points 3", (True, 10)),
+        (7, "0\npoints 100", (False, 0)),
+        (7, "message length exceeds 32000, the message is truncated: 2.5 long", (True, 2.5)),
+    ],
+)
+def test_a_plain_report_gives_points_only_at_its_start(read, exit_code, message, meaning):
+    decision = read(exit_code, message, FORGED + LAST_WORDS, PLAIN)
+    assert (decision.accepted, decision.points) == meaning
+
+
+@pytest.mark.parametrize("message", ["", "points_info=pa=1.5 points 100"])
+def test_a_plain_report_without_its_points_is_a_failure(read, message):
+    with pytest.raises(ProtocolError, match="not a finite number"):
+        read(7, message, FORGED + LAST_WORDS, PLAIN)
+
+
+@pytest.mark.parametrize("dialect", [IN_XML, PLAIN])
+def test_without_a_report_stderr_is_read(read, dialect):
+    assert read(7, "", "points 4 fine\n", dialect).points == 4
+
+
+def test_much_debug_output_leaves_room_for_the_message(read):
+    decision = read(1, XML.format('"wrong-answer"', "3 != 4"), "debug\n" * 9999 + LAST_WORDS)
+    assert decision.jury_message.endswith("debug\nwrong answer 3 != 4")
 
 
 def test_a_failure_keeps_its_message_for_the_jury(read):
@@ -88,18 +118,20 @@ def test_a_failure_keeps_its_message_for_the_jury(read):
 @pytest.mark.parametrize(
     ("source", "header", "expected"),
     [
-        ("registerTestlibCmd(argc, argv); quitp(max_points);", {}, True),
-        ("registerInteraction(argc, argv);", {"header_name": "common/testlib.h"}, True),
-        ("registerTestlibCmd(argc, argv);", {"header": "// An ancient version."}, False),
-        ("registerTestlibCmd(argc, argv);", {"header_name": "other.h"}, False),
-        ("return differ(argv[2], argv[3]);", {}, False),
-        ('registerTestlibCmd(argc, argv); quitpi("5");', {}, False),
-        ('registerTestlibCmd(argc, argv); quitf(_points, "5");', {}, False),
-        ("assert(argc == 4); registerTestlibCmd(argc, argv);", {}, False),
+        ("registerTestlibCmd(argc, argv); quitp(max_points);", {}, IN_XML),
+        ("registerInteraction(argc, argv);", {"header_name": "common/testlib.h"}, IN_XML),
+        ("registerTestlibCmd(argc, argv);", {"header": "// An ancient version."}, testlib),
+        ("registerTestlibCmd(argc, argv);", {"header_name": "other.h"}, testlib),
+        ("return differ(argv[2], argv[3]);", {}, testlib),
+        ('registerTestlibCmd(argc, argv); quitpi("5");', {}, PLAIN),
+        ('registerTestlibCmd(argc, argv); quitf(_points, "5");', {}, PLAIN),
+        ('registerTestlibCmd(argc, argv); quitpi("5"); quit(_pc(5), "");', {}, testlib),
+        ("if (4 != argc) return 3; registerTestlibCmd(argc, argv);", {}, testlib),
+        ("assert(argc == 4); registerTestlibCmd(argc, argv);", {}, testlib),
     ],
 )
 def test_only_a_program_that_can_write_a_report_is_asked_for_one(blobs, source, header, expected):
-    assert is_written_by(built_on(blobs, source, **header).program, blobs) is expected
+    assert dialect_for(built_on(blobs, source, **header).program, blobs) == expected
 
 
 SCORER = """

@@ -25,16 +25,21 @@ from judgeline.sandbox.interface import Mount
 INTERACTOR_OUTPUT = "output"
 """The file in the feedback folder that an interactor writes for the checker."""
 
-_OK, _FAIL, _POINTS = 0, 3, 7
-# These mean a wrong answer, a presentation error, extra output and an early end of file.
+_OK, _FAIL, POINTS = 0, 3, 7
 _REFUSALS = (1, 2, 4, 8)
+WORDS = {
+    _OK: b"ok ",
+    1: b"wrong answer ",
+    2: b"wrong output format ",
+    _FAIL: b"FAIL ",
+    4: b"wrong output format ",
+    POINTS: b"points ",
+    8: b"unexpected eof ",
+}
+"""What testlib prints before the message, when an exit code has its usual meaning."""
+
 _POINTS_WORDS = re.compile(rb"points (?:points_info=)?([-+]?[\d.]+(?:[eE][-+]?\d+)?)(?!\S)")
 _PARTIALLY_CORRECT = re.compile(rb"partially correct \(([0-9]{1,9})\)")
-_NO_SCORE_WORDS = {
-    **dict.fromkeys(_REFUSALS, re.compile(rb"wrong answer |wrong output format |unexpected eof ")),
-    _FAIL: re.compile(rb"FAIL "),
-}
-"""What testlib prints when an exit code that gives no score has its usual meaning."""
 
 
 @dataclass(frozen=True)
@@ -94,11 +99,11 @@ def _score_on_stderr(exit_code: int, stderr: bytes) -> GivenScore:
     solution. So nothing tells which of two scores is the real one, and then neither is believed.
     `_pc(n)` exits with n, or 50 + n, so only its words tell it from the other exit codes.
     """
-    if (words := _NO_SCORE_WORDS.get(exit_code)) and words.search(stderr):
+    if exit_code in (_FAIL, *_REFUSALS) and WORDS[exit_code] in stderr:
         return GivenScore()
     partials = map(int, _PARTIALLY_CORRECT.findall(stderr))
     scores = {GivenScore(partial=n) for n in partials if (exit_code - n) % 256 in (0, 50)}
-    if exit_code == _POINTS:
+    if exit_code == POINTS:
         scores |= {GivenScore(points=score_in(each)) for each in _POINTS_WORDS.findall(stderr)}
         if not scores and b"points_info=" in stderr:
             raise ProtocolError("gave quitpi something other than a number of points")
