@@ -19,6 +19,7 @@ from judgeline_cli.options import language_of
 from judgeline_cli.output.terminal import clearing_progress, note, warn
 
 _INTERRUPTED_STATUS = 128 + signal.SIGINT
+_WARNED = f"{__name__}.warned"
 
 
 @contextmanager
@@ -27,7 +28,10 @@ def open_judge(sandbox: str, slots: int | None) -> Iterator[Judge]:
     previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         with clearing_progress(), Judge(sandbox, slots) as judge:
-            warn(judge.warnings)
+            # A command may open a judge for each of many problems.
+            if (meta := click.get_current_context().meta).get(_WARNED) != judge.warnings:
+                warn(judge.warnings)
+                meta[_WARNED] = judge.warnings
             if slots is not None and slots > judge.slots:
                 note(f"Using {judge.slots} of {slots} slots: each needs a core of its own.")
             yield judge

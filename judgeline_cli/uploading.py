@@ -50,13 +50,14 @@ class Uploader:
                 f"{problem_id} states no time limit. Timing its solutions; --time-limit skips this."
             )
         while version["state"] == "deriving":
+            # A contest's problem was sent long ago, so what it waited for then is not reported.
+            time.sleep(POLL_SECONDS)
+            version = self.client.poll("problems", problem_id, "versions", version["version"])
             if progress := version["progress"]:
                 show_progress(f"Tried {progress['done']} of {progress['total']} jury programs")
             if version.get("waiting_for") not in (None, obstacle):
                 obstacle = version["waiting_for"]
                 note(f"Waiting for {obstacle}. It goes on if you stop waiting.")
-            time.sleep(POLL_SECONDS)
-            version = self.client.poll("problems", problem_id, "versions", version["version"])
         show_progress("")
         return version
 

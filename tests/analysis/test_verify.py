@@ -219,6 +219,13 @@ def test_a_json_problems_checker_is_tried_on_the_expected_results(tmp_path, body
     assert all(part in warning for part, warning in zip(said, warnings, strict=True))
 
 
+def test_a_weak_sandbox_is_warned_of_once_for_all_problems(tmp_path, monkeypatch):
+    monkeypatch.setattr("judgeline.judge.Judge.warnings", ("Memory is only sampled.",))
+    paths = [str(write_package(tmp_path / name, kattis(LIMIT))) for name in "ab"]
+    ran = CliRunner().invoke(judgeline, ["verify", *paths])
+    assert ran.stderr.count("Memory is only sampled.") == 1
+
+
 def test_a_bad_package_does_not_keep_the_next_from_its_table(tmp_path):
     bad = write_package(tmp_path / "bad", {"problem.yaml": "limits: 3"})
     good = write_package(tmp_path / "good", kattis(LIMIT, {"submissions/accepted/a.py": DOUBLE}))
