@@ -10,7 +10,6 @@ from structlog.typing import EventDict, Processor, WrappedLogger
 log: structlog.stdlib.BoundLogger = structlog.get_logger("judgeline")
 
 _CREDENTIALS = re.compile(r"(?<=://)[^/@\s\"]+@")
-_QUEUE_NOT_STARTED = re.compile(r"Cannot get a message from .*: noproc")
 
 
 def _without_broker_noise(record: logging.LogRecord) -> bool:
@@ -22,7 +21,7 @@ def _without_broker_noise(record: logging.LogRecord) -> bool:
     if record.exc_info:
         record.msg, record.args = "lost a connection to RabbitMQ: %r", (record.exc_info[1],)
         record.exc_info = None
-    return not _QUEUE_NOT_STARTED.search(record.getMessage())
+    return ": noproc" not in record.getMessage().partition("Cannot get a message from ")[2]
 
 
 def configure_logs(stage: str, level: str) -> None:
