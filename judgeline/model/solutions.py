@@ -43,7 +43,10 @@ MODEL_SOLUTION = "model_solution"
 """What is `expected` of the solution that makes an olympiad task's answers."""
 ACCEPTED = Expectation(overall=(Verdict.ACCEPTED,))
 WE_LACK = "we lack"
-"""A `skip_reason` starts with these words if the solution's language is to blame."""
+"""A `skip_reason` starts with these words if the solution's language is to blame.
+
+Stored packages hold these words and those of `OPT_IN_LANGUAGE`, so neither may be reworded.
+"""
 LACKED_LANGUAGE = f"{WE_LACK} its language"
 OPT_IN_LANGUAGE = "its language is opt-in, and a package's solutions in those are not run"
 
