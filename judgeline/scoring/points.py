@@ -57,6 +57,8 @@ def snapped(score: float, max_score: float | None) -> float:
 
 def tidied(score: float) -> float:
     """Remove the noise of binary arithmetic, so that 7% of 39 and 7% of 61 tie with 7."""
+    if score % 1 == 0:  # The last digit of a huge whole score is no noise.
+        return score
     short = float(f"{score:.12g}")
     return short if math.isclose(score, short, rel_tol=2e-15) else score
 

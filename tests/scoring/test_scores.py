@@ -60,6 +60,11 @@ def test_the_same_percentage_of_each_test_gives_exactly_that_score(worths):
         assert [test.score for test in result.tests] == [each * percent / 100 for each in worths]
 
 
+def test_a_huge_whole_score_keeps_its_last_digit():
+    problem = problem_of(group("all", 1, 2), {"max_score": None}, {"max_score": None})
+    assert result_of(problem, {"points": 1e15}, {"points": 1}).score == 10**15 + 1
+
+
 def test_a_group_sums_unrounded_shares_and_one_failure_takes_them_all():
     rules = {"max_score": 10, "zero_on_failure": True, "round_to_decimals": 2}
     root = group("all", group("a", 1, 2, 3, **rules), group("b", 4, 5, 6, **rules), max_score=20)
