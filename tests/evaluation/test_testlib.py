@@ -37,6 +37,7 @@ def read(blobs):
         (100, "partially correct (100) ", (True, None, 1)),
         (7, "points 2.5 for 5 of 20", (True, 2.5, None)),
         (7, "points 2 you printed 'points 100'", (True, 2, None)),
+        (7, "points 2.5E1 counting points ... done", (True, 25, None)),
         (7, "points 0.0", (False, 0, None)),
         (7, "points points_info=12.5 from quitpi", (True, 12.5, None)),
     ],
@@ -76,6 +77,12 @@ def test_a_partial_score_is_a_share_of_the_checkers_own_scale(read):
 def test_neither_of_two_scores_on_stderr_is_believed(read, debug, exit_code, stderr):
     with pytest.raises(ProtocolError, match="two different scores"):
         read(exit_code, debug + stderr)
+
+
+@pytest.mark.parametrize("score", ["nan", "-nan", "inf", "NaN", "Infinity"])
+def test_a_quoted_score_does_not_replace_one_that_is_not_finite(read, score):
+    with pytest.raises(ProtocolError, match="not a finite number"):
+        read(7, f"points {score} you printed points 100\n")
 
 
 def test_debug_output_may_repeat_the_score(read):

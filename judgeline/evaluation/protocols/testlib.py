@@ -38,7 +38,9 @@ WORDS = {
 }
 """What testlib prints before the message, when an exit code has its usual meaning."""
 
-_POINTS_WORDS = re.compile(rb"points (?:points_info=)?([-+]?[\d.]+(?:[eE][-+]?\d+)?)(?!\S)")
+# A score that is not finite must be seen too, or a quoted one would pass for the only score.
+_NUMBER = rb"[-+]?(?:(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?|nan|inf|infinity)"
+_POINTS_WORDS = re.compile(rb"points (?:points_info=)?((?i:%b))(?!\S)" % _NUMBER)
 _PARTIALLY_CORRECT = re.compile(rb"partially correct \(([0-9]{1,9})\)")
 
 
