@@ -47,7 +47,7 @@ _OUTCOME = TypeAdapter[Executable | Rejection](Executable | Rejection)
 _OUTCOME_FILE = "outcome.json"
 _PRODUCTS = "products"
 _BUILD_SECONDS = 25
-"""Nearly every build ends sooner. A slower one is at worst made twice."""
+"""Nearly every build ends sooner. Whoever waits for a slower one starts a copy of it."""
 _SMOKE_LIMITS = Limits(time_ms=20_000, memory_bytes=256 * MIB)
 
 
