@@ -10,6 +10,7 @@ Under `-appes` the report is XML, which holds the n of `_pc(n)`, but testlib fai
 import html
 import re
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from pathlib import Path, PurePosixPath
 
 from judgeline.evaluation.case import Case
@@ -49,6 +50,7 @@ _POINTS_IN_PLAIN_REPORT = re.compile(
 _AFTER_A_REPORT = b"\nSee file to check exit message\n"
 
 
+@lru_cache(maxsize=256)
 def dialect_for(program: Program, blobs: BlobFolder) -> JuryDialect:
     """Choose by a program's source whether to ask it for a report, and for which kind."""
     header = source = b""

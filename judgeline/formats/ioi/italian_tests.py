@@ -29,7 +29,8 @@ def numbers_in(root: PackageRoot, folder: str) -> list[int]:
 
 
 def test_count(root: PackageRoot, settings: TaskYaml, gen: GenFile | None) -> int:
-    found = [*numbers_in(root, "input"), *numbers_in(root, "output")]
+    inputs = numbers_in(root, "input")
+    found = [*inputs, *numbers_in(root, "output")]
     listed = len(gen.tests) if gen and settings.score_type_parameters is None else None
     if listed == 0:
         raise PackageError(GEN_FILE, "lists no tests; restore it, or remove it if it is not needed")
@@ -38,7 +39,7 @@ def test_count(root: PackageRoot, settings: TaskYaml, gen: GenFile | None) -> in
     count = settings.n_input or listed or max(found, default=0) + 1
     check_size("input/", 0, count)
     source = f"n_input in {FILE}" if settings.n_input else GEN_FILE
-    extra = [input_path(n) for n in sorted(numbers_in(root, "input")) if n >= count]
+    extra = [input_path(n) for n in sorted(inputs) if n >= count]
     root.warn_of_unused(extra, f"lies beyond the {count} tests that {source} gives")
     named = set(map(input_path, found))
     others = [path for name in root.names_in("input") if (path := f"input/{name}") not in named]
