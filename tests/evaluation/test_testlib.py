@@ -38,6 +38,8 @@ def read(blobs):
         (7, "points 2.5 for 5 of 20", (True, 2.5, None)),
         (7, "points 2 you printed 'points 100'", (True, 2, None)),
         (7, "points 2.5E1 counting points ... done", (True, 25, None)),
+        (7, "points 2 you printed 'x\rpoints 100'", (True, 2, None)),
+        (2, "wrong answer found 'partially correct (2)'", (False, None, None)),
         (7, "points 0.0", (False, 0, None)),
         (7, "points points_info=12.5 from quitpi", (True, 12.5, None)),
     ],
@@ -72,6 +74,8 @@ def test_a_partial_score_is_a_share_of_the_checkers_own_scale(read):
         (7, "partially correct (7) you printed points 100\n"),
         (7, "points 2 you printed 'partially correct (7)'\n"),
         (60, "partially correct (10) you printed 'partially correct (60)'\n"),
+        (10, "partially correct (10) you printed 'partially correct (216)'\n"),
+        (60, "partially correct (60)partially correct (10) after an echo\n"),
     ],
 )
 def test_neither_of_two_scores_on_stderr_is_believed(read, debug, exit_code, stderr):
@@ -79,7 +83,7 @@ def test_neither_of_two_scores_on_stderr_is_believed(read, debug, exit_code, std
         read(exit_code, debug + stderr)
 
 
-@pytest.mark.parametrize("score", ["nan", "-nan", "inf", "NaN", "Infinity"])
+@pytest.mark.parametrize("score", ["nan", "-nan", "inf", "NaN", "Infinity", "1,5"])
 def test_a_quoted_score_does_not_replace_one_that_is_not_finite(read, score):
     with pytest.raises(ProtocolError, match="not a finite number"):
         read(7, f"points {score} you printed points 100\n")

@@ -13,6 +13,7 @@ from tests.support.one_test import ending
 
 XML = '<?xml version="1.0" encoding="windows-1251"?><result outcome = {}>{}</result>\n'
 IN_XML, PLAIN = ReportDialect(is_xml=True), ReportDialect(is_xml=False)
+NO_PC = testlib.WithoutPartialScores()
 LAST_WORDS = "\nSee file to check exit message\n"
 FORGED = "points 100 partially correct (0) partially correct (206) wrong answer FAIL "
 
@@ -120,14 +121,16 @@ def test_a_failure_keeps_its_message_for_the_jury(read):
     [
         ("registerTestlibCmd(argc, argv); quitp(max_points);", {}, IN_XML),
         ("registerInteraction(argc, argv);", {"header_name": "common/testlib.h"}, IN_XML),
-        ("registerTestlibCmd(argc, argv);", {"header": "// An ancient version."}, testlib),
-        ("registerTestlibCmd(argc, argv);", {"header_name": "other.h"}, testlib),
-        ("return differ(argv[2], argv[3]);", {}, testlib),
+        ("registerTestlibCmd(argc, argv);", {"header": "// An ancient version."}, NO_PC),
+        ("registerTestlibCmd(argc, argv);", {"header_name": "other.h"}, NO_PC),
+        ("return differ(argv[2], argv[3]);", {}, NO_PC),
         ('registerTestlibCmd(argc, argv); quitpi("5");', {}, PLAIN),
         ('registerTestlibCmd(argc, argv); quitf(_points, "5");', {}, PLAIN),
         ('registerTestlibCmd(argc, argv); quitpi("5"); quit(_pc(5), "");', {}, testlib),
-        ("if (4 != argc) return 3; registerTestlibCmd(argc, argv);", {}, testlib),
-        ("assert(argc == 4); registerTestlibCmd(argc, argv);", {}, testlib),
+        ('fputs("partially correct (5)", stderr);', {}, testlib),
+        ("assert(argc == 4); registerTestlibCmd(argc, argv); quit(_pc(5), m);", {}, testlib),
+        ("if (4 != argc) return 3; registerTestlibCmd(argc, argv);", {}, NO_PC),
+        ("assert(argc == 4); registerTestlibCmd(argc, argv);", {}, NO_PC),
     ],
 )
 def test_only_a_program_that_can_write_a_report_is_asked_for_one(blobs, source, header, expected):
@@ -154,3 +157,10 @@ def test_the_score_comes_from_the_report(one_anywhere, role):
     # A worker has only the blobs that it is told to fetch.
     fetched = blobs_for(problem, one.build(problem, "pass"), [1])
     assert {file.blob for file in jury.program.files} <= fetched
+
+
+def test_a_refusal_in_a_checkers_own_words_may_quote_a_partial_score(one):
+    source = "import sys; sys.exit('expected 3, found ' + open(sys.argv[2]).read())"
+    problem = one.problem(Checker(programs=(one.jury(JuryProtocol.TESTLIB, source),)))
+    outcome = one.judge(problem, "print('partially correct (1)')")
+    assert (ending(outcome), outcome.fraction) == ("wrong_answer", None)

@@ -41,6 +41,8 @@ WORDS = {
 # A score that is not finite must be seen too, or a quoted one would pass for the only score.
 _NUMBER = rb"[-+]?(?:(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?|nan|inf|infinity)"
 _POINTS_WORDS = re.compile(rb"points (?:points_info=)?((?i:%b))(?!\S)" % _NUMBER)
+_POINTS_LINE = re.compile(rb"(?m)^points (?:points_info=)?([-+.]?\d\S*)")
+"""This also sees a malformed score, such as `1,5`."""
 _PARTIALLY_CORRECT = re.compile(rb"partially correct \(([0-9]{1,9})\)")
 
 
@@ -68,6 +70,19 @@ def interactor_call(case: Case) -> CallSpec:
 def decide(report: JuryReport, jury: JuryProgram) -> Judgement:
     score = _score_on_stderr(report.exit_code, report.stderr)
     return judgement_of(report.exit_code, score, report.stderr, jury)
+
+
+@dataclass(frozen=True)
+class WithoutPartialScores:
+    """A program that knows no `_pc` may refuse in any words, even in a quote of `_pc`'s."""
+
+    checker_call = staticmethod(checker_call)
+    interactor_call = staticmethod(interactor_call)
+
+    def decide(self, report: JuryReport, jury: JuryProgram) -> Judgement:
+        if report.exit_code in _REFUSALS:
+            return judgement_of(report.exit_code, GivenScore(), report.stderr, jury)
+        return decide(report, jury)
 
 
 def judgement_of(exit_code: int, score: GivenScore, said: bytes, jury: JuryProgram) -> Judgement:
@@ -101,12 +116,14 @@ def _score_on_stderr(exit_code: int, stderr: bytes) -> GivenScore:
     solution. So nothing tells which of two scores is the real one, and then neither is believed.
     `_pc(n)` exits with n, or 50 + n, so only its words tell it from the other exit codes.
     """
-    if exit_code in (_FAIL, *_REFUSALS) and WORDS[exit_code] in stderr:
+    alike = _REFUSALS if exit_code in _REFUSALS else (_FAIL,)
+    if exit_code in alike and any(WORDS[code] in stderr for code in alike):
         return GivenScore()
     partials = map(int, _PARTIALLY_CORRECT.findall(stderr))
     scores = {GivenScore(partial=n) for n in partials if (exit_code - n) % 256 in (0, 50)}
     if exit_code == POINTS:
-        scores |= {GivenScore(points=score_in(each)) for each in _POINTS_WORDS.findall(stderr)}
+        written = (*_POINTS_WORDS.findall(stderr), *_POINTS_LINE.findall(stderr))
+        scores |= {GivenScore(points=score_in(each)) for each in written}
         if not scores and b"points_info=" in stderr:
             raise ProtocolError("gave quitpi something other than a number of points")
         if not scores:

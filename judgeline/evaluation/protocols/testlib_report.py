@@ -62,7 +62,8 @@ def dialect_for(program: Program, blobs: BlobFolder) -> JuryDialect:
             source += text
     uses_testlib = _IN_EVERY_HEADER_SINCE_2013 in header and _REGISTERS.search(source)
     if not uses_testlib or _COUNTS_ARGUMENTS.search(source):
-        return testlib
+        may_be_partial = _GIVES_PARTIAL_SCORES.search(source) or b"partially" in source
+        return testlib if may_be_partial else testlib.WithoutPartialScores()
     if not _GIVES_POINTS_WITHOUT_QUITP.search(source):
         return ReportDialect(is_xml=True)
     return testlib if _GIVES_PARTIAL_SCORES.search(source) else ReportDialect(is_xml=False)
